@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/address_space.h"
 #include "base/error.h"
 #include "base/file.h"
 
@@ -40,7 +41,7 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
   path_ = std::filesystem::canonical(path, missing);
   if (missing) path_ = path;
   stamp_ = file.stamp();
-  const size_t size = file.size();
+  const size_t size = with_context(file.name(), [&] { return addressable(file.size()); });
   if (size == 0) return;
   void* memory = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor(), 0);
   if (memory == MAP_FAILED) throw SystemError("cannot map " + file.name());

@@ -82,7 +82,7 @@ void Generation::step(const CancelCheck& is_cancelled) {
 
   std::vector<DecoderPush> pushes;
   for (Text& text : texts_) {
-    text.sequence.truncate(std::min(text.sequence.size(), std::ssize(text.ids) - 1));
+    text.sequence.truncate(std::min<int64_t>(text.sequence.size(), std::ssize(text.ids) - 1));
     text.pushed.assign(text.ids.begin() + text.sequence.size(), text.ids.end());
     text.pushed.insert(text.pushed.end(), text.draft.ids.begin(), text.draft.ids.end());
     pushes.push_back({&text.sequence, text.pushed, 1 + std::ssize(text.draft.ids), &text.logits});
@@ -98,7 +98,7 @@ void Generation::step(const CancelCheck& is_cancelled) {
 void Generation::read_shared_start(const CancelCheck& is_cancelled) {
   std::span<const int32_t> ids = prompts_[0].ids;
   for (const Prompt& prompt : prompts_) {
-    ids = ids.first(std::min(common_length(ids, prompt.ids), std::ssize(prompt.ids) - 1));
+    ids = ids.first(std::min<int64_t>(common_length(ids, prompt.ids), std::ssize(prompt.ids) - 1));
   }
   shared_start_ = memory_ != nullptr ? memory_->model.find(ids) : DecoderSequence();
   reused_start_ = shared_start_.size();

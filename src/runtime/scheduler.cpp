@@ -194,7 +194,7 @@ void Scheduler::expect_company() {
   if (!options_.coalesces) return;
   const auto now = Clock::now();
   const auto grace = (now - quick_->filled_at) * options_.regrouping;
-  company_ = {quick_->callers + quick_->queue.size(),
+  company_ = {static_cast<size_t>(quick_->callers) + quick_->queue.size(),
               now + std::chrono::ceil<Clock::duration>(grace)};
 }
 

@@ -8,12 +8,12 @@ namespace tamis {
 namespace {
 
 /// What the buffer held is lost.
-std::byte* room_in(Buffer& buffer, size_t bytes) {
+std::byte* room_in(Buffer& buffer, uint64_t bytes) {
   if (bytes >= buffer.size()) {
     require_memory(bytes);
     buffer = {};
     // Room that is never touched costs nothing.
-    buffer = Buffer(bytes + std::min<size_t>(bytes / 2, 1 << 28) + cache_line);
+    buffer = Buffer(bytes + std::min<uint64_t>(bytes / 2, 1 << 28) + cache_line);
   }
   return buffer.data();
 }

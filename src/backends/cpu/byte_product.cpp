@@ -9,6 +9,7 @@
 #include "backends/cpu/patches.h"
 #include "backends/cpu/row_tasks.h"
 #include "backends/cpu/strided_patches.h"
+#include "base/address_space.h"
 
 namespace tamis::cpu {
 namespace {
@@ -112,13 +113,12 @@ class PackedByteProduct : public Kernel {
             : panels.pack(sources[0], 0, transposed, index, panel);
       }
     };
-    matrix_ =
-        weights_->add({.bytes = static_cast<size_t>(groups * panels.count() * panels.panel_bytes()),
-                       .description = fmt::format("bytes 1 {} {}x{} {} {}", panels.panel_outputs(),
-                                                  panels.depth(), panels.outputs(),
-                                                  panels.segments(), transposed),
-                       .sources = {lowering.constant(IntegerProduct::weights)},
-                       .fill = fill});
+    matrix_ = weights_->add({.bytes = addressable(groups * panels.count() * panels.panel_bytes()),
+                             .description = fmt::format(
+                                 "bytes 1 {} {}x{} {} {}", panels.panel_outputs(), panels.depth(),
+                                 panels.outputs(), panels.segments(), transposed),
+                             .sources = {lowering.constant(IntegerProduct::weights)},
+                             .fill = fill});
   }
 
   size_t scratch_bytes(const Inputs& inputs, int) const override {

@@ -5,6 +5,7 @@
 #include "backends/cpu/byte_support.h"
 #include "backends/cpu/plane_tasks.h"
 #include "backends/cpu/row_tasks.h"
+#include "base/address_space.h"
 #include "base/arithmetic.h"
 #include "ops/spatial/pool.h"
 #include "ops/support.h"
@@ -100,7 +101,7 @@ class DepthwiseByteKernel final : public Kernel {
                          cache_line);
     const int64_t blocks = divide_up(filters.dimension(0), layout.block_channels);
     filters_ = weights_->add(
-        {.bytes = static_cast<size_t>(4 * blocks * layout.block_words()),
+        {.bytes = addressable(4 * blocks * layout.block_words()),
          .description = fmt::format("depthwise bytes 2 {} {}", layout.block_channels, layers_),
          .sources = {filters, zeros},
          .fill = [layout](std::span<const Tensor> sources, std::span<std::byte> packed) {

@@ -1,6 +1,7 @@
 #include "backends/cpu/byte_winograd.h"
 
 #include "backends/cpu/product_support.h"
+#include "base/address_space.h"
 #include "ops/support.h"
 
 namespace tamis::cpu {
@@ -124,12 +125,11 @@ ByteWinograd::ByteWinograd(const Lowering& lowering)
       panel_bytes_(4 * panel_outputs() * (winograd_points * divide_up<int64_t>(channels_, 2) + 1)),
       scratch_bytes_(measure<Room>(*this)),
       weights_(lowering.weights) {
-  block_ = weights_->add(
-      {.bytes = static_cast<size_t>(divide_up(outputs_, panel_outputs()) * panel_bytes_),
-       .description = fmt::format("winograd bytes 1 {}", panel_outputs()),
-       .sources = {lowering.constant(IntegerProduct::weights)},
-       .fill = std::bind_front(pack_byte_points, panel_outputs()),
-       .on_demand = true});
+  block_ = weights_->add({.bytes = addressable(divide_up(outputs_, panel_outputs()) * panel_bytes_),
+                          .description = fmt::format("winograd bytes 1 {}", panel_outputs()),
+                          .sources = {lowering.constant(IntegerProduct::weights)},
+                          .fill = std::bind_front(pack_byte_points, panel_outputs()),
+                          .on_demand = true});
 }
 
 bool ByteWinograd::is_faster(const Shape& result) const {

@@ -1,6 +1,7 @@
 #include "backends/cpu/convolutions.h"
 
 #include "backends/cpu/row_tasks.h"
+#include "base/address_space.h"
 #include "ops/support.h"
 
 namespace tamis::cpu {
@@ -41,7 +42,7 @@ PackedBlock channel_block(const Filters& filters, int64_t lanes) {
       }
     }
   };
-  return {.bytes = sizeof(float) * padded * (1 + depth),
+  return {.bytes = addressable(sizeof(float) * padded * (1 + depth)),
           .description = fmt::format("channels in {} lanes", lanes),
           .sources = {filters.weights, filters.biases},
           .fill = fill};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -17,15 +18,16 @@ class Scratch {
   template <typename Element>
   Element* take(int64_t count) {
     std::byte* array = memory_ != nullptr ? memory_ + used_ : nullptr;
-    used_ += round_up(count * sizeof(Element), cache_line);
+    used_ += round_up<uint64_t>(count * sizeof(Element), cache_line);
     return reinterpret_cast<Element*>(array);
   }
 
-  size_t used() const { return used_; }
+  /// What a `size_t` cannot hold must not wrap round to something that can be allocated.
+  size_t used() const { return std::min<uint64_t>(used_, PTRDIFF_MAX); }
 
  private:
   std::byte* memory_;
-  size_t used_ = 0;
+  uint64_t used_ = 0;
 };
 
 /// The bytes that constructing a `Layout` from a `Scratch` and `arguments` takes.

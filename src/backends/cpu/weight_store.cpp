@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/address_space.h"
 #include "base/arithmetic.h"
 
 namespace tamis::cpu {
@@ -27,7 +28,7 @@ size_t WeightStore::add(PackedBlock block) {
     entry.place = needed_.size();
     entry.offset = total_bytes_;
     needed_.push_back(entries_.size() - 1);
-    total_bytes_ += round_up<size_t>(entry.block.bytes, cache_line);
+    total_bytes_ = addressable(total_bytes_ + round_up<uint64_t>(entry.block.bytes, cache_line));
   }
   return entries_.size() - 1;
 }
@@ -35,7 +36,7 @@ size_t WeightStore::add(PackedBlock block) {
 size_t WeightStore::add(const kernels::MatrixLayout& layout, kernels::MatrixSource source,
                         bool on_demand) {
   return add({
-      .bytes = static_cast<size_t>(layout.bytes()),
+      .bytes = addressable(layout.bytes()),
       .description = fmt::format("{} {} {} {} {}", layout.description(), source.transposed,
                                  source.interleaved, source.meets_outliers, source.taps),
       .sources = {source.weights, source.biases, source.scales, source.zeros},

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "base/address_space.h"
+
 namespace tamis::cpu {
 namespace {
 
@@ -235,8 +237,8 @@ WinogradConvolution::WinogradConvolution(const Lowering& lowering, const Filters
       most_tiles_(points() * layout_.bytes() > 4 << 20 ? most_task_tiles : most_task_tiles / 2),
       scratch_bytes_(measure<Room>(*this)) {
   block_ = weights_->add(
-      {.bytes = static_cast<size_t>(layout_.panel_count() *
-                                    (4 * panel_.outputs() + points() * panel_.bytes())),
+      {.bytes =
+           addressable(layout_.panel_count() * (4 * panel_.outputs() + points() * panel_.bytes())),
        .description = fmt::format("winograd 1 {} {}", kernels_.size, panel_.description()),
        .sources = {filters.weights, filters.biases},
        .fill = std::bind_front(pack_points, kernels_, panel_),

@@ -109,9 +109,9 @@ class ExportedRunner final : public DecoderRunner {
     for (const auto& [memory, push] : jobs) {
       if (push.logits != nullptr) push.logits->clear();
       for (std::span ids = push.ids; !ids.empty();) {
-        const auto chunk = ids.first(std::min(most_tokens_, std::ssize(ids)));
+        const auto chunk = ids.first(std::min<int64_t>(most_tokens_, std::ssize(ids)));
         ids = ids.subspan(chunk.size());
-        const int64_t wanted = std::min(push.wanted - std::ssize(ids), std::ssize(chunk));
+        const int64_t wanted = std::min<int64_t>(push.wanted - std::ssize(ids), std::ssize(chunk));
         advance(memory, chunk, wanted, push.logits, is_cancelled);
       }
     }

@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <memory>
+#include <utility>
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -25,7 +26,7 @@ std::string read_entry(zip_t* archive, const zip_stat_t& entry) {
   std::string bytes;
   std::array<char, 64 << 10> piece;
   while (const int64_t count = zip_fread(file.get(), piece.data(), piece.size())) {
-    require(count > 0 && bytes.size() + count <= entry.size, "it is damaged");
+    require(count > 0 && std::cmp_less_equal(bytes.size() + count, entry.size), "it is damaged");
     bytes.append(piece.data(), count);
   }
   return bytes;

@@ -26,22 +26,45 @@ Binary::Function combination_for(Scatter::Reduction reduction, ElementType type)
   }
 }
 
+/// The mean of `count` numbers, which is in range even when their sum is not.
+template <typename Wide>
+class Mean {
+ public:
+  void count_one() { ++count_; }
+
+  void add(Wide value) {
+    if constexpr (std::is_integral_v<Wide>) {
+      // Each adds its share, so the whole part never passes the largest of them.
+      const auto count = static_cast<Wide>(count_);
+      rest_ += static_cast<int64_t>(value % count);
+      whole_ += value / count + static_cast<Wide>(rest_ / count_);
+      rest_ %= count_;
+    } else {
+      whole_ += value;
+    }
+  }
+
+  /// Of integers, it is rounded down.
+  Wide result() const {
+    if constexpr (std::is_integral_v<Wide>) return whole_ - (rest_ < 0 ? 1 : 0);
+    return static_cast<Wide>(whole_ / count_);
+  }
+
+ private:
+  int64_t count_ = 1;
+  std::conditional_t<std::is_integral_v<Wide>, Wide, long double> whole_ = 0;
+  int64_t rest_ = 0;
+};
+
 template <typename Wide>
 void average_into(std::vector<Wide>& table, const Addressing::Places& places,
                   const std::vector<Wide>& updates) {
-  // A mean is in range even when its sum is not.
-  using Sum = std::conditional_t<std::is_integral_v<Wide>, __int128_t, long double>;
-  std::map<int64_t, std::pair<Sum, int64_t>> groups;
-  for_each_named(places, [&](int64_t place, int64_t update) {
-    auto& [sum, count] = groups.try_emplace(place, table[place], 1).first->second;
-    sum += updates[update];
-    ++count;
-  });
-  for (const auto& [place, group] : groups) {
-    const auto [sum, count] = group;
-    Sum mean = sum / count;
-    if (std::is_integral_v<Wide> && mean * count > sum) --mean;
-    table[place] = static_cast<Wide>(mean);
+  std::map<int64_t, Mean<Wide>> means;
+  for_each_named(places, [&](int64_t place, int64_t) { means[place].count_one(); });
+  for_each_named(places, [&](int64_t place, int64_t update) { means[place].add(updates[update]); });
+  for (auto& [place, mean] : means) {
+    mean.add(table[place]);
+    table[place] = mean.result();
   }
 }
 

@@ -20,7 +20,7 @@ Completions::Completions(std::string name, const LanguageModelOptions& options,
 Response Completions::answer(const Call& call, bool is_chat, FunctionRef<void(int64_t)> take_room) {
   Request request(call.body, is_chat, model_);
   request.options.most_sequences = most_sequences_;
-  take_room(std::min(std::ssize(request.prompts), most_sequences_));
+  take_room(std::min<int64_t>(std::ssize(request.prompts), most_sequences_));
   Generation generation(model_, std::move(request.prompts), request.options,
                         memories_.empty() ? nullptr : &memories_[call.client]);
   const auto count = [&] {

@@ -39,7 +39,8 @@ std::string_view words_up_to(std::string_view text, int64_t position) {
     if (is_space(text[start - 1]) && !is_space(text[start]) && ++words > 12) break;
   }
   int64_t end = position;
-  while (end < std::min(position + most_bytes, std::ssize(text)) && !is_space(text[end])) ++end;
+  while (end < std::min<int64_t>(position + most_bytes, std::ssize(text)) && !is_space(text[end]))
+    ++end;
   start = static_cast<int64_t>(round_up_to_character(text, start));
   return text.substr(start, round_up_to_character(text, end) - start);
 }
@@ -69,7 +70,7 @@ void Recognizer::compile(std::span<const std::string> context, Effort& effort) {
             longest_denied);
     const std::vector<Word> words = split_words(entry);
     lexicon_.add(words, 0);
-    most_words_ = std::max(most_words_, std::ssize(words));
+    most_words_ = std::max<int64_t>(most_words_, std::ssize(words));
   }
   for (size_t index = 0; index < context.size() && given_cue_.empty(); ++index) {
     given_cue_ = cue_within(context[index], effort);

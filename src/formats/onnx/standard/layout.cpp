@@ -15,7 +15,7 @@ Dimensions all_axes(int64_t count) {
 
 Wire translate_reshape(const NodeView& node) {
   Dimensions sizes = node.builder().elements(node[1], {-1, any_size.most});
-  for (int64_t axis = 0; axis < std::min(std::ssize(sizes), node[0].rank()); ++axis) {
+  for (int64_t axis = 0; axis < std::min<int64_t>(std::ssize(sizes), node[0].rank()); ++axis) {
     // A size that was read off a shape is taken as it stands, even if it turns out to be 0.
     Dimension& size = sizes[axis];
     if ((size.constant() || range_of(size).least < 0) && !node.flag("allowzero"))
