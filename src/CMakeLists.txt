@@ -68,9 +68,10 @@ tamis_layer(models/hub USES base LIBRARIES CURL::libcurl OpenSSL::Crypto)
 tamis_layer(models/privacy_filter USES ops safetensors)
 tamis_layer(models/llama USES gguf safetensors)
 
-tamis_layer(engine USES cpu hub llama nnef onnx pulse privacy_filter tflite)
+tamis_layer(engine/checking USES npz numerical)
+tamis_layer(engine USES checking cpu hub llama nnef onnx pulse privacy_filter tflite)
 tamis_layer(engine/decoder USES engine)
-tamis_layer(engine/diagnosis USES engine npz)
+tamis_layer(engine/diagnosis USES engine)
 
 tamis_layer(privacy/decode USES text)
 tamis_layer(privacy/policy USES decode LIBRARIES OpenSSL::Crypto)

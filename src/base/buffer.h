@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <span>
@@ -11,13 +12,13 @@ inline constexpr size_t cache_line = 64;
 inline constexpr size_t huge_page = size_t{2} << 20;
 
 /// Fails if the machine has less. The system might promise it, and then kill the process.
-void require_memory(size_t bytes);
+void require_memory(uint64_t bytes);
 
 /// Uninitialised memory that starts on a cache line, and lies on huge pages when it is large.
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(size_t size);
+  explicit Buffer(uint64_t size);
 
   std::byte* data() const { return memory_.get(); }
   size_t size() const { return size_; }

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "engine/diagnosis/tolerance.h"
-#include "engine/diagnosis/trial_inputs.h"
+#include "engine/checking/tolerance.h"
+#include "engine/checking/trial_inputs.h"
 #include "engine/saving.h"
 
 namespace tamis::cli {

@@ -13,10 +13,12 @@ struct GraphCompiler {
   }
 
   std::shared_ptr<const Plan> compile_for(const cpu::Options& options, const Graph& graph,
-                                          std::function<Graph()> without_names = {}) const {
+                                          const std::function<Graph()>& without_names = {}) const {
+    Plan::DetourCompiler detour;
+    if (without_names) detour = [*this, without_names] { return (*this)(without_names()); };
     return std::make_shared<const Plan>(
         optimizes ? passes::apply_pipeline(graph) : passes::insert_delays(graph),
-        cpu::CpuBackend(options, *pool), *this, std::move(without_names));
+        cpu::CpuBackend(options, *pool), *this, std::move(detour));
   }
 
   cpu::Options machine;

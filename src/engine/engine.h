@@ -41,7 +41,11 @@ Model load_checkpoint_from_bytes(std::string_view config, std::string_view safet
 /// The operators that can be imported: ONNX's, and then TensorFlow's and TFLite's with a prefix.
 std::vector<std::string> supported_operators();
 
+enum class DeviceKind { cpu, cuda };
+inline constexpr std::array<std::string_view, 2> device_names = {"cpu", "cuda"};
+
 struct CompileOptions {
+  DeviceKind device = DeviceKind::cpu;
   Precision precision = Precision::exact;
   /// Products of floats may round their operands to bf16, on a CPU that multiplies those.
   bool bf16 = false;

@@ -20,6 +20,7 @@ struct Call {
   /// For a kernel that keeps keys, where its part of each page begins.
   size_t page_offset;
   size_t history;  ///< For a delay, its index in `StreamState::histories`.
+  Queue* queue;    ///< Null unless the plan has a device.
 };
 
 /// One node, lowered for a machine. Sessions share it, so `run` may be called from several threads.
@@ -39,6 +40,8 @@ class Backend {
 
   /// One kernel for each node, in order; null for views, which need none.
   virtual std::vector<std::unique_ptr<Kernel>> lower(const Graph& graph) const = 0;
+  /// Where the values lie that a graph uploads. Without one, they stay on the host.
+  virtual std::shared_ptr<const Device> device() const { return nullptr; }
 };
 
 /// Runs an operator's reference evaluation on host memory: slow, and there for every operator.

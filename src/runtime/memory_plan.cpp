@@ -4,6 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "runtime/transfer.h"
+
 namespace tamis {
 namespace {
 
@@ -52,11 +54,12 @@ std::vector<bool> nodes_of_sizes_alone(const Graph& graph, const std::vector<Val
 class SlotPool {
  public:
   /// The smallest free slot that fits, or else the largest, which grows.
-  size_t take(double bytes) {
-    if (free_.empty()) return add(bytes);
-    auto best = free_.lower_bound(bytes);
-    if (best == free_.end()) --best;
-    const size_t slot = free_.extract(best).mapped();
+  size_t take(double bytes, bool on_device) {
+    auto& free = free_[on_device];
+    if (free.empty()) return add(bytes);
+    auto best = free.lower_bound(bytes);
+    if (best == free.end()) --best;
+    const size_t slot = free.extract(best).mapped();
     sizes_[slot] = std::max(sizes_[slot], bytes);
     return slot;
   }
@@ -66,17 +69,20 @@ class SlotPool {
     return sizes_.size() - 1;
   }
 
-  void give_back(size_t slot) { free_.emplace(sizes_[slot], slot); }
+  void give_back(size_t slot, bool on_device) { free_[on_device].emplace(sizes_[slot], slot); }
   size_t count() const { return sizes_.size(); }
 
  private:
   std::vector<double> sizes_;
-  std::multimap<double, size_t> free_;
+  std::multimap<double, size_t> free_[2];
 };
 
 }  // namespace
 
-MemoryPlan::MemoryPlan(const Graph& graph) : owners(graph.value_count()), slots(owners.size()) {
+MemoryPlan::MemoryPlan(const Graph& graph, bool has_device)
+    : owners(graph.value_count()),
+      is_on_device(has_device ? values_on_device(graph) : std::vector<bool>(owners.size())),
+      slots(owners.size()) {
   std::iota(owners.begin(), owners.end(), 0);
   std::vector<const Node*> last_users(owners.size());
   for (const Node& node : graph.nodes()) {
@@ -107,13 +113,14 @@ MemoryPlan::MemoryPlan(const Graph& graph) : owners(graph.value_count()), slots(
     for (const ValueId output : node.outputs) {
       const Fact& fact = graph.fact(output);
       if (owners[output] != output || node.sizes_itself() || is_object(fact.type)) continue;
-      slots[output] = stays[output] ? pool.add(0) : pool.take(typical_bytes(fact));
+      slots[output] =
+          stays[output] ? pool.add(0) : pool.take(typical_bytes(fact), is_on_device[output]);
     }
     for (const auto* values : {&node.inputs, &node.outputs}) {
       for (const ValueId value : *values) {
         if (value == absent || last_users[owners[value]] != &node) continue;
         last_users[owners[value]] = nullptr;  // A node may use a value twice.
-        if (const auto slot = slots[owners[value]]) pool.give_back(*slot);
+        if (const auto slot = slots[owners[value]]) pool.give_back(*slot, is_on_device[value]);
       }
     }
   }

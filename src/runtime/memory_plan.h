@@ -10,10 +10,12 @@ namespace tamis {
 /// Which values share memory. Values whose lives do not overlap take turns in a slot; a slot
 /// grows to hold its largest value, so one plan serves every size.
 struct MemoryPlan {
-  explicit MemoryPlan(const Graph& graph);
+  explicit MemoryPlan(const Graph& graph, bool has_device = false);
 
   /// For each value, the one whose bytes it has: itself, unless it is a view.
   std::vector<ValueId> owners;
+  /// For each value. A slot serves one side only.
+  std::vector<bool> is_on_device;
   /// For each value, its slot. Inputs, constants and views have none, nor have strings, containers
   /// and the outputs of a node that sizes itself, which own their memory.
   std::vector<std::optional<size_t>> slots;

@@ -1,18 +1,20 @@
 #include "runtime/plan.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "ops/delay.h"
 
 namespace tamis {
 
 Plan::Plan(Graph optimized, const Backend& backend, Compiler body_compiler,
-           std::function<Graph()> without_names)
+           DetourCompiler detour_compiler)
     : graph(std::move(optimized)),
-      memory(graph),
+      device(backend.device()),
+      memory(graph, device != nullptr),
       value_timelines(graph.value_count()),
       body_compiler_(std::move(body_compiler)),
-      without_names_(std::move(without_names)) {
+      detour_compiler_(std::move(detour_compiler)) {
   std::vector<std::unique_ptr<Kernel>> kernels = backend.lower(graph);
   std::map<ValueId, size_t> histories;
   for (size_t index = 0; const Node& node : graph.nodes()) {
@@ -41,7 +43,10 @@ Plan::Plan(Graph optimized, const Backend& backend, Compiler body_compiler,
                      .control = runs_bodies ? node.as<ops::ControlFlow>() : nullptr,
                      .choice = runs_bodies ? node.as<ops::If>() : nullptr,
                      .loop = runs_bodies && gives_arrays ? node.as<ops::Loop>() : nullptr});
-    if (steps.back().kernel) page_bytes += steps.back().kernel->page_bytes();
+    if (const auto& kernel = steps.back().kernel; kernel && kernel->page_bytes() > 0) {
+      page_bytes += kernel->page_bytes();
+      if (memory.is_on_device[node.outputs[0]]) page_device = device;
+    }
     ++index;
   }
   find_timelines();
@@ -84,14 +89,15 @@ int64_t Plan::lag() const {
 
 std::shared_ptr<const Plan> Plan::plan_of(const Body& body) const {
   const std::lock_guard lock(bodies_mutex_);
-  std::erase_if(bodies_, [](const auto& known) { return known.first.expired(); });
-  std::shared_ptr<const Plan>& plan = bodies_[body];
-  if (!plan) plan = body_compiler_(*body);
-  return plan;
+  if (const auto known = bodies_.find(body); known != bodies_.end()) return known->second;
+  // Seldom, or a graph of many bodies would take quadratic time.
+  if (std::has_single_bit(bodies_.size()))
+    std::erase_if(bodies_, [](const auto& known) { return known.first.expired(); });
+  return bodies_[body] = body_compiler_(*body);
 }
 
 std::shared_ptr<const Plan> Plan::detour_for(std::span<const Tensor> inputs) const {
-  if (!without_names_ || inputs.size() != graph.inputs().size()) return nullptr;
+  if (!detour_compiler_ || inputs.size() != graph.inputs().size()) return nullptr;
   const auto is_possible = [](const Dimension& size, int64_t given) {
     return size.constant().value_or(given) == given;
   };
@@ -102,7 +108,7 @@ std::shared_ptr<const Plan> Plan::detour_for(std::span<const Tensor> inputs) con
       return nullptr;
   }
   const std::lock_guard lock(bodies_mutex_);
-  if (!detour_) detour_ = body_compiler_(without_names_());
+  if (!detour_) detour_ = detour_compiler_();
   return detour_;
 }
 

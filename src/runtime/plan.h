@@ -16,11 +16,12 @@ namespace tamis {
 class Plan {
  public:
   using Compiler = std::function<std::shared_ptr<const Plan>(const Graph& body)>;
+  using DetourCompiler = std::function<std::shared_ptr<const Plan>()>;
 
   /// Without a compiler, bodies are left to their reference evaluation.
-  /// For `without_names`, see `Model`.
+  /// A detour is the plan of `Model::without_names`.
   Plan(Graph optimized, const Backend& backend, Compiler body_compiler = {},
-       std::function<Graph()> without_names = {});
+       DetourCompiler detour_compiler = {});
 
   struct Step {
     const Node* node;
@@ -52,6 +53,8 @@ class Plan {
   std::shared_ptr<const Plan> detour_for(std::span<const Tensor> inputs) const;
 
   Graph graph;
+  /// Null if all runs on the host.
+  std::shared_ptr<const Device> device;
   MemoryPlan memory;
   std::vector<Step> steps;
   /// The symbols whose values the chunks decide, and for each value the index of that of its rows.
@@ -59,6 +62,8 @@ class Plan {
   std::vector<std::optional<size_t>> value_timelines;
   size_t history_count = 0;
   size_t page_bytes = 0;
+  /// Where the pages lie: null for the host.
+  std::shared_ptr<const Device> page_device;
   /// Then a pass takes one sequence.
   bool is_pulsed = false;
 
@@ -66,7 +71,7 @@ class Plan {
   void find_timelines();
 
   Compiler body_compiler_;
-  std::function<Graph()> without_names_;
+  DetourCompiler detour_compiler_;
   mutable std::mutex bodies_mutex_;
   mutable std::shared_ptr<const Plan> detour_;
   mutable std::map<std::weak_ptr<const Graph>, std::shared_ptr<const Plan>, std::owner_less<>>

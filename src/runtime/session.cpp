@@ -5,20 +5,6 @@
 #include "base/arithmetic.h"
 
 namespace tamis {
-namespace {
-
-/// What the buffer held is lost.
-std::byte* room_in(Buffer& buffer, uint64_t bytes) {
-  if (bytes >= buffer.size()) {
-    require_memory(bytes);
-    buffer = {};
-    // Room that is never touched costs nothing.
-    buffer = Buffer(bytes + std::min<uint64_t>(bytes / 2, 1 << 28) + cache_line);
-  }
-  return buffer.data();
-}
-
-}  // namespace
 
 Session::Session(std::shared_ptr<const Plan> plan, std::shared_ptr<ThreadPool> pool)
     : plan_(std::move(plan)),
@@ -28,7 +14,8 @@ Session::Session(std::shared_ptr<const Plan> plan, std::shared_ptr<ThreadPool> p
       stages_(plan_->steps.size()),
       step_times_(plan_->steps.size()),
       segments_(plan_->timelines.size()),
-      readings_(plan_->timelines.size()) {
+      readings_(plan_->timelines.size()),
+      queue_(plan_->device ? plan_->device->open_queue() : nullptr) {
   for (ValueId value = 0; value < std::ssize(values_); ++value) {
     if (const auto& constant = plan_->graph.fact(value).constant) values_[value] = {*constant};
   }
@@ -42,8 +29,8 @@ Session::Session(std::shared_ptr<const Plan> plan, std::shared_ptr<ThreadPool> p
     for (const ValueId output : step.node->outputs) {
       const auto slot = plan_->memory.slots[output];
       stage.outputs.push_back(&values_[output]);
-      stage.homes.push_back(
-          {&values_[output], output, slot ? &slots_[*slot] : nullptr, is_output[output]});
+      stage.homes.push_back({&values_[output], output, slot ? &slots_[*slot] : nullptr,
+                             plan_->memory.is_on_device[output], is_output[output]});
     }
   }
 }
@@ -65,6 +52,7 @@ void Session::start(std::span<const Tensor> inputs, std::span<const Chunk> chunk
   const bool follows_a_pass = std::exchange(has_finished_, false);
   const uint64_t outer_version = outer != nullptr ? outer->version() : 0;
   is_on_detour_ = is_in_pass_ = false;
+  if (queue_) queue_->discard();
   repeats_sizes_ = lay_out_sequences(chunks) && follows_a_pass && are_as_before(inputs) &&
                    outer_version == outer_version_;
   outer_version_ = outer_version;
@@ -96,7 +84,7 @@ bool Session::lay_out_sequences(std::span<const Chunk> chunks) {
     require(state->position == 0 || state->histories.size() == plan_->history_count,
             "a sequence's state belongs to another model");
     if (!last) state->histories.resize(plan_->history_count);
-    state->make_room(tokens, plan_->page_bytes);
+    state->make_room(tokens, plan_->page_bytes, plan_->page_device);
   }
   require(!plan_->is_pulsed || chunks.size() == 1, "a pulsed model takes one stream at a time");
   bool are_same = true;
@@ -150,21 +138,23 @@ void Session::finish_pass() {
   end_pass();
 }
 
-void Session::step() {
+void Session::step(bool waits) {
   if (is_on_detour_) {
-    detour_->step();
+    detour_->step(waits);
     is_in_pass_ = detour_->is_in_pass_;
     return;
   }
   if (next_step_ < stages_.size()) {
     const auto start = std::chrono::steady_clock::now();
     perform(next_step_);
+    if (waits && queue_) queue_->finish();
     step_times_[next_step_++] += std::chrono::steady_clock::now() - start;
   }
   if (next_step_ == stages_.size()) end_pass();
 }
 
 void Session::end_pass() {
+  if (queue_) queue_->finish();
   is_in_pass_ = false;
   has_finished_ = true;
   for (const auto& [state, tokens, last] : chunks_) {
@@ -182,16 +172,28 @@ void Session::perform(size_t index) {
     if (stage.sized_for != bindings_.version()) size_outputs(step, stage);
     if (step.sizes_itself) return run_self_sized(step, stage);
     if (!step.kernel) return stage.outputs[0]->point_to(stage.inputs[0]->data());
-    for (const auto& [tensor, value, slot, may_be_lent, bytes] : stage.homes) {
+    for (const auto& [tensor, value, slot, is_on_device, may_be_lent, bytes] : stage.homes) {
       if (slot == nullptr) {
         *tensor = {Tensor::uninitialized(tensor->type(), tensor->shape()), tensor->segments};
         continue;
       }
       std::byte* lent = may_be_lent && place_ ? place_(value, bytes) : nullptr;
-      tensor->point_to(lent != nullptr ? lent : room_in(*slot, bytes));
+      tensor->point_to(lent != nullptr ? lent : room_in(*slot, bytes, is_on_device));
     }
     if (stage.has_work) run_kernel(step, stage);
   });
+}
+
+/// What the memory held is lost.
+std::byte* Session::room_in(Memory& memory, uint64_t bytes, bool on_device) {
+  if (bytes < memory.size()) return memory.data();
+  // Queued work may still need it.
+  on_device ? queue_->finish() : require_memory(bytes);
+  memory = {};
+  // On the host, room that is never touched costs nothing.
+  memory = Memory(bytes + std::min<uint64_t>(bytes / 2, 1 << 28) + cache_line,
+                  on_device ? plan_->device : nullptr);
+  return memory.data();
 }
 
 /// All that follows from the symbols' values, but not where the outputs lie.
@@ -219,11 +221,20 @@ void Session::size_outputs(const Plan::Step& step, Stage& stage) {
 void Session::run_kernel(const Plan::Step& step, Stage& stage) {
   step.kernel->run({Inputs(stage.inputs, bindings_), stage.outputs,
                     room_in(scratch_, stage.scratch_bytes), *pool_, chunks_, step.page_offset,
-                    step.history});
+                    step.history, queue_.get()});
 }
 
 const RaggedTensor& Session::output(size_t index) const {
   return is_on_detour_ ? detour_->output(index) : values_[plan_->graph.outputs().at(index).value];
+}
+
+RaggedTensor Session::value(ValueId value) const {
+  const RaggedTensor& held = values_[value];
+  if (!plan_->memory.is_on_device[value]) return held;
+  queue_->finish();
+  RaggedTensor copy = {Tensor::uninitialized(held.type(), held.shape()), held.segments};
+  plan_->device->copy(copy.data(), held.data(), held.byte_count());
+  return copy;
 }
 
 void Session::attach_segments(ValueId value) {

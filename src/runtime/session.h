@@ -7,7 +7,6 @@
 #include <span>
 #include <vector>
 
-#include "base/buffer.h"
 #include "graph/bindings.h"
 #include "runtime/plan.h"
 
@@ -38,15 +37,16 @@ class Session {
   /// The same pass, one node a step, so that it can be paused or watched. What the arguments point
   /// to must last until it ends.
   void begin(std::span<const Tensor> inputs, std::span<const Chunk> chunks = {});
-  void step();
+  /// Work for a device is only queued, until the host needs a result or it `waits`.
+  void step(bool waits = false);
   bool is_in_pass() const { return is_in_pass_; }
 
   /// Valid until the next pass. It may be one of the inputs or constants, or a view of one.
   const RaggedTensor& output(size_t index) const;
   /// Whether the pass runs another plan: see `Plan::detour_for`. Then only its outputs can be read.
   bool is_on_detour() const { return is_on_detour_; }
-  /// After a step, its node's inputs and outputs are valid.
-  const RaggedTensor& value(ValueId value) const { return values_[value]; }
+  /// After a step, its node's inputs and outputs are valid. Of one on a device, it is a copy.
+  RaggedTensor value(ValueId value) const;
   const Bindings& bindings() const { return bindings_; }
 
   /// The time that each step of the plan has taken so far, in the passes that `step` has run.
@@ -57,7 +57,8 @@ class Session {
   struct Home {
     RaggedTensor* tensor;
     ValueId value;
-    Buffer* slot;
+    Memory* slot;
+    bool is_on_device;
     bool may_be_lent;
     int64_t bytes = 0;
   };
@@ -87,6 +88,7 @@ class Session {
   void finish_pass();
   void end_pass();
   void perform(size_t index);
+  std::byte* room_in(Memory& memory, uint64_t bytes, bool on_device = false);
   void size_outputs(const Plan::Step& step, Stage& stage);
   void run_kernel(const Plan::Step& step, Stage& stage);
   void run_self_sized(const Plan::Step& step, Stage& stage);
@@ -97,7 +99,7 @@ class Session {
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<ThreadPool> pool_;
   std::vector<RaggedTensor> values_;
-  std::vector<Buffer> slots_;
+  std::vector<Memory> slots_;
   std::vector<Stage> stages_;
   std::vector<std::chrono::nanoseconds> step_times_;
 
@@ -108,7 +110,8 @@ class Session {
   Bindings bindings_;
   uint64_t outer_version_ = 0;
   Shape shape_;
-  Buffer scratch_;
+  Memory scratch_;
+  std::unique_ptr<Queue> queue_;
 
   std::unique_ptr<Session> detour_;
 

@@ -6,22 +6,25 @@
 
 namespace tamis {
 
-void StreamState::make_room(int64_t tokens, size_t page_bytes) {
+void StreamState::make_room(int64_t tokens, size_t page_bytes,
+                            const std::shared_ptr<const Device>& device) {
   if (page_bytes == 0 || tokens == 0) return;
   require(std::ssize(pages) == divide_up(position, page_positions) &&
               (pages.empty() || pages.back()->size() == page_bytes),
           "a sequence's state belongs to another model");
   if (position % page_positions != 0) {
     // Taking a reference, unlike counting them, orders this after the reads of those who let go.
-    const std::shared_ptr<const Buffer> open = pages.back();
+    const std::shared_ptr<const Memory> open = pages.back();
     if (open.use_count() > 2) {
-      pages.back() = std::make_shared<const Buffer>(page_bytes);
-      std::ranges::copy(open->bytes(), pages.back()->data());
+      const auto own = std::make_shared<const Memory>(page_bytes, device);
+      open->copy_to(own->data());
+      pages.back() = own;
     }
   }
   const int64_t count = divide_up(position + tokens, page_positions);
-  require_memory(count * page_bytes);
-  while (std::ssize(pages) < count) pages.push_back(std::make_shared<const Buffer>(page_bytes));
+  if (!device) require_memory(count * page_bytes);
+  while (std::ssize(pages) < count)
+    pages.push_back(std::make_shared<const Memory>(page_bytes, device));
 }
 
 void StreamState::truncate(int64_t earlier) {

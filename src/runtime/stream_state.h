@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "base/buffer.h"
 #include "graph/dimension.h"
+#include "runtime/device.h"
 
 namespace tamis {
 
@@ -15,11 +15,12 @@ struct StreamState {
   static constexpr int64_t page_positions = 64;
 
   /// Gives the next positions pages that are this state's alone.
-  void make_room(int64_t tokens, size_t page_bytes);
+  void make_room(int64_t tokens, size_t page_bytes, const std::shared_ptr<const Device>& device);
   /// Goes back to an earlier position. That cannot be done with histories.
   void truncate(int64_t earlier);
   void forget() {
     histories.clear();
+    device_histories.clear();
     pages.clear();
   }
 
@@ -27,9 +28,11 @@ struct StreamState {
   bool ended = false;
   /// The rows that each delay of the plan holds back. Empty until a chunk is not the last.
   std::vector<std::vector<std::byte>> histories;
+  /// The same for the delays that run on a device. They are replaced, and never changed.
+  std::vector<Memory> device_histories;
   /// The keys and values that the plan's attention keeps, for all layers together. Forks share a
   /// page until one writes to it.
-  std::vector<std::shared_ptr<const Buffer>> pages;
+  std::vector<std::shared_ptr<const Memory>> pages;
 };
 
 /// One sequence's share of a pass.

@@ -22,6 +22,7 @@ class DecoderRunner {
   /// the model and the ids.
   size_t page_bytes = 0;
   std::string arithmetic;
+  std::shared_ptr<const Device> page_device;
 };
 
 /// For a ragged graph that keeps its own keys, and chooses rows.

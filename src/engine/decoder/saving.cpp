@@ -36,11 +36,15 @@ void append_bytes(std::string& bytes, const Value* values, size_t count = 1) {
   if (count > 0) bytes.append(reinterpret_cast<const char*>(values), count * sizeof(Value));
 }
 
+const char* take_bytes(std::string_view& bytes, size_t count) {
+  require(count <= bytes.size(), "the saved sequence is cut short");
+  return std::exchange(bytes, bytes.substr(count)).data();
+}
+
 template <typename Value>
-void take_bytes(std::string_view& bytes, Value* values, size_t count = 1) {
-  require(count <= bytes.size() / sizeof(Value), "the saved sequence is cut short");
-  std::copy_n(bytes.begin(), count * sizeof(Value), reinterpret_cast<char*>(values));
-  bytes.remove_prefix(count * sizeof(Value));
+void take_values(std::string_view& bytes, Value* values, size_t count = 1) {
+  const size_t size = count * sizeof(Value);
+  std::copy_n(take_bytes(bytes, size), size, reinterpret_cast<char*>(values));
 }
 
 }  // namespace
@@ -69,8 +73,10 @@ std::string Decoder::save(const DecoderSequence& sequence) const {
                 header.pages * header.page_bytes);
   append_bytes(saved, &header);
   append_bytes(saved, sequence.ids_.data(), sequence.ids_.size());
-  for (const auto& page : std::span(sequence.memory_.state.pages).first(header.pages))
-    append_bytes(saved, page->data(), page->size());
+  for (const auto& page : std::span(sequence.memory_.state.pages).first(header.pages)) {
+    saved.resize(saved.size() + page->size());
+    page->copy_to(&saved[saved.size() - page->size()]);
+  }
   const uint64_t checksum = hash_of(saved);
   append_bytes(saved, &checksum);
   return saved;
@@ -80,7 +86,7 @@ DecoderSequence Decoder::resume(std::string_view saved, const CancelCheck& is_ca
   require(saved.starts_with(saved_magic), "this is no saved sequence");
   std::string_view rest = saved.substr(saved_magic.size());
   SavedHeader header;
-  take_bytes(rest, &header);
+  take_values(rest, &header);
   require(header.version <= saved_version,
           "the sequence was saved in format {}, which needs a later release", header.version);
   const std::string_view body = saved.substr(0, saved.size() - sizeof(uint64_t));
@@ -92,16 +98,16 @@ DecoderSequence Decoder::resume(std::string_view saved, const CancelCheck& is_ca
   require(header.model == model_hash(), "the sequence was saved with another model");
 
   std::vector<int32_t> ids(header.ids);
-  take_bytes(rest, ids.data(), ids.size());
+  take_values(rest, ids.data(), ids.size());
   DecoderSequence sequence;
   check(sequence, ids);
   StreamState& state = sequence.memory_.state;
   if (header.arithmetic == hash_of(runner_->arithmetic, page_version) && header.page_bytes > 0 &&
       std::cmp_equal(header.page_bytes, runner_->page_bytes)) {
     while (std::ssize(state.pages) < header.pages) {
-      const auto& page =
-          state.pages.emplace_back(std::make_shared<const Buffer>(header.page_bytes));
-      take_bytes(rest, page->data(), page->size());
+      const char* bytes = take_bytes(rest, runner_->page_bytes);
+      state.pages.push_back(std::make_shared<Memory>(runner_->page_bytes, runner_->page_device));
+      state.pages.back()->copy_from(bytes);
     }
     state.position = header.pages * StreamState::page_positions;
   }

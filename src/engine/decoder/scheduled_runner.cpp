@@ -10,6 +10,7 @@ class ScheduledRunner final : public DecoderRunner {
   ScheduledRunner(const CompiledModel& compiled, BatchOptions batch)
       : scheduler_(compiled.start_session(), std::move(batch)) {
     page_bytes = compiled.plan->page_bytes;
+    page_device = compiled.plan->page_device;
     bytes_per_token = static_cast<int64_t>(page_bytes) / StreamState::page_positions;
   }
 

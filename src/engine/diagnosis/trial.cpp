@@ -1,6 +1,7 @@
 #include "engine/diagnosis/trial.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/diagnosis/pulses.h"
 #include "graph/interpreter.h"
@@ -76,7 +77,7 @@ Trial::Timing Trial::time(Seconds most_time, int64_t most_runs, bool times_nodes
     if (frames_ == 0) restart();
     const auto start = Clock::now();
     times_nodes ? session_.begin(inputs, chunks_) : session_.run(inputs, chunks_);
-    while (session_.is_in_pass()) session_.step();
+    while (session_.is_in_pass()) session_.step(true);
     timing.runs.emplace_back(Clock::now() - start);
   } while (std::ssize(timing.runs) < most_runs && Clock::now() - first < most_time);
   std::ranges::sort(timing.runs);
@@ -115,10 +116,11 @@ Trial::Verdict Trial::check(const Graph& loaded, const Tolerance& tolerance) {
 
 std::string Trial::check_step(const Node& node, const Tolerance& tolerance) {
   if (draws_random_numbers(node)) return {};
+  std::deque<RaggedTensor> values;
   std::vector<const RaggedTensor*> inputs;
   inputs.reserve(node.inputs.size());
   for (const ValueId input : node.inputs)
-    inputs.push_back(input == absent ? nullptr : &session_.value(input));
+    inputs.push_back(input == absent ? nullptr : &values.emplace_back(session_.value(input)));
   Bindings bindings = session_.bindings();
   for (size_t index = 0;
        const Tensor& expected : interpret(session_.plan().graph, node, Inputs(inputs, bindings))) {

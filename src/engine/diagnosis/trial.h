@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/diagnosis/tolerance.h"
+#include "engine/checking/tolerance.h"
 #include "engine/engine.h"
 
 namespace tamis {

@@ -1,4 +1,4 @@
-#include "engine/diagnosis/trial_inputs.h"
+#include "engine/checking/trial_inputs.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "engine/diagnosis/tolerance.h"
+#include "engine/checking/tolerance.h"
 
 #include <cmath>
 #include <cstring>
