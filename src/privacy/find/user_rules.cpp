@@ -1,11 +1,27 @@
 #include "privacy/find/user_rules.h"
 
 #include <re2/re2.h>
+#include <utf8proc.h>
 
 #include "base/error.h"
 #include "text/utf8.h"
 
 namespace tamis {
+namespace {
+
+/// An accent is part of its letter, or follows it, as in macOS's file names and in text from a PDF.
+std::vector<std::string> spellings_of(std::string_view entry) {
+  std::vector<std::string> spellings = {std::string(entry)};
+  if (std::ranges::all_of(entry, [](uint8_t byte) { return byte < 0x80; })) return spellings;
+  for (const auto normalize : {utf8proc_NFC, utf8proc_NFD}) {
+    const std::unique_ptr<uint8_t, decltype(&std::free)> bytes(
+        normalize(reinterpret_cast<const uint8_t*>(spellings[0].c_str())), std::free);
+    if (bytes) spellings.emplace_back(reinterpret_cast<const char*>(bytes.get()));
+  }
+  return spellings;
+}
+
+}  // namespace
 
 UserPattern compile_user_pattern(const std::string& pattern) {
   auto compiled = std::make_shared<const RE2>(pattern, RE2::Quiet);
@@ -20,7 +36,8 @@ UserRules::UserRules(const Policy& policy) {
       const bool is_kept = policy.action_for(label, "") == Action::keep;
       if (policy.skip.contains(label) || is_kept != kept) continue;
       for (const std::string& entry : entries) {
-        denied_.add(split_words(Reading::plain(entry).text()), std::ssize(deny_labels_));
+        for (const std::string& spelling : spellings_of(Reading::plain(entry).text()))
+          denied_.add(split_words(spelling), std::ssize(deny_labels_));
       }
       deny_labels_.push_back(label);
     }

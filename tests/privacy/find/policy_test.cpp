@@ -82,6 +82,13 @@ TEST(Deny, FindsWholeWordsInAnyCase) {
   EXPECT_THAT(Rulebook(policy, model_labels()).names(), testing::Contains("project"));
 }
 
+TEST(Deny, FindsAnAccentOnItsLetterOrAfterIt) {
+  for (const char* entry : {"Caf\u00E9 Noir", "Cafe\u0301 Noir"}) {
+    EXPECT_EQ(masked("CAF\u00C9 noir, cafe\u0301 noir, cafe noir", {.deny = {{"place", {entry}}}}),
+              "<place>, <place>, cafe noir");
+  }
+}
+
 TEST(Patterns, SeeBothReadings) {
   expect_masked({{"EMP-12 ＥＭＰ－３４ \xA7"
                   "5 1–2",
