@@ -83,7 +83,7 @@ Prompt LanguageModel::chat_prompt(std::span<const ChatMessage> messages,
                                   std::optional<bool> thinks) const {
   check_chat_template();
   size_t bytes = 0;
-  for (const ChatMessage& message : messages) bytes += message.content.size();
+  for (const ChatMessage& message : messages) bytes += message.content.size() + message.name.size();
   check_bytes(bytes);
   if (std::ssize(messages) > context_length()) {
     throw ContextError(fmt::format("there are {} messages, and the model's context holds {} tokens",

@@ -49,7 +49,7 @@ Service::Service(const ServiceOptions& options, Policy policy, std::optional<Key
                             {stream_route()},
                             presidio_routes(),
                             generating_routes(),
-                            asset_routes()}) {
+                            asset_routes([this] { return generates_.load(); })}) {
     routes_.insert(routes_.end(), group.begin(), group.end());
   }
 }
@@ -91,9 +91,19 @@ std::vector<Route> Service::generating_routes() {
     if (completions_) list["data"].push_back(completions_->description());
     return Response{.body = list.dump(-1, ' ', false, Json::error_handler_t::replace)};
   };
+  const auto model = [this](const Call& call) {
+    if (!is_ready()) throw unavailable("the model is not loaded");
+    const std::string id = percent_decoded(call.exchange.path().substr(std::size("/v1/models")));
+    const Json entry = completions_ ? completions_->description() : Json::object();
+    if (!completions_ || entry["id"] != id)
+      throw openai::ApiError("there is no such model: /v1/models lists them", "model",
+                             "model_not_found", 404);
+    return Response{.body = entry.dump(-1, ' ', false, Json::error_handler_t::replace)};
+  };
   return {{"POST", "/v1/completions", Access::queued, completing(false), true},
           {"POST", "/v1/chat/completions", Access::queued, completing(true), true},
-          {"GET", "/v1/models", Access::keyed, models, true}};
+          {"GET", "/v1/models", Access::keyed, models, true},
+          {"GET", "/v1/models/{id}", Access::keyed, model, true}};
 }
 
 void Service::load(DetectorOptions options, const Progress& progress) {
@@ -103,10 +113,10 @@ void Service::load(DetectorOptions options, const Progress& progress) {
     if (also) also(tokens, requests);
   };
   try {
-    const bool generates = with_context(model_context, [&] {
+    generates_ = with_context(model_context, [&] {
       return !options.model.empty() && is_decoder(locate_any_model(options.model, progress));
     });
-    if (generates) {
+    if (generates_) {
       options.engine.precision = options_.language.decoder.compile.precision;
       with_context(model_context, [&] { load_language_model(options, progress); });
     } else {
@@ -199,7 +209,12 @@ Response Service::refuse(const HttpError& error) {
 }
 
 const Route& Service::find_route(const Exchange& exchange, Record& record) const {
-  const auto route = std::ranges::find(routes_, exchange.path(), &Route::path);
+  const auto route = std::ranges::find_if(routes_, [&](const Route& each) {
+    const size_t parameter = each.path.find('{');
+    return parameter == each.path.npos
+               ? exchange.path() == each.path
+               : exchange.path().starts_with(each.path.substr(0, parameter));
+  });
   demand(route != routes_.end(), 404, "there is no such route: /openapi.json lists them");
   record.route = route->path;
   record.generates = route->generates;
@@ -250,8 +265,8 @@ std::string Service::accept(Exchange& exchange, Access access,
   }
   const auto largest = static_cast<uint64_t>(options_.largest_body);
   const auto check_size = [&](uint64_t size) {
-    demand(size <= largest, 413, "the body is larger than {} bytes; /v1/stream takes any size",
-           largest);
+    demand(size <= largest, 413, "the body is larger than {} bytes{}", largest,
+           generates_ ? "" : "; /v1/stream takes any size");
   };
   const std::string_view encoding = exchange.header("Content-Encoding");
   demand(encoding.empty() || encoding == "identity", 415,

@@ -72,6 +72,8 @@ class Service : private Handler {
   std::vector<Route> routes_;
 
   std::atomic<State> state_ = State::loading;
+  /// Known as soon as the model has been found.
+  std::atomic<bool> generates_ = false;
   // Constant once the state is `ready`.
   std::optional<Detector> detector_;
   std::optional<Rulebook> rulebook_;

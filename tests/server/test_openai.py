@@ -61,6 +61,29 @@ def test_a_completion_is_the_commands(client, language_server, tamis):
     assert [(model.id, model.max_model_len) for model in client.models.list()] == [("tiny", 512)]
 
 
+def test_a_model_is_retrieved_by_its_id(client, start_server, tmp_path):
+    with pytest.raises(openai.NotFoundError) as error:
+        client.models.retrieve(SECRET)
+    assert error.value.code == "model_not_found"
+    server = start_server("--model", write_checkpoint(tmp_path / "my model+é"), "--threads", "1")
+    server.wait_until(lambda: server.get("/ready").status == 200)
+    assert client_of(server).models.retrieve("my model+é").max_model_len == 512
+    server.stop()
+    assert '"route":"/v1/models/{id}"' in "".join(server.log)
+
+
+def test_a_speakers_name_reaches_the_template_as_text(serve):
+    template = "{% for m in messages %}{{ m.name or m.role }}: {{ m.content }}{% endfor %}"
+    client = client_of(serve(tokenizer_config={"chat_template": template}))
+
+    def prompt_tokens(**more):
+        messages = [{"role": "user", "content": "Hi"} | more]
+        return client.chat.completions.create(messages=messages, **SAMPLED).usage.prompt_tokens
+
+    assert prompt_tokens(name="user") == prompt_tokens() < prompt_tokens(name=SECRET)
+    assert prompt_tokens(name="</s>") > len(oracle().encode("</s>: Hi").ids)
+
+
 def test_prompts_and_choices_are_numbered_in_order(client):
     def texts(prompt, **options):
         reply = client.completions.create(model="any", prompt=prompt, temperature=0, **options)

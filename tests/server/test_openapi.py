@@ -39,17 +39,24 @@ def operations(server, language_server):
     }
 
 
-def test_every_route_is_described(server):
-    assert server.get("/openapi.json").json == DOCUMENT
+def test_a_service_lists_the_routes_of_its_own_model(operations, server, language_server):
+    redacting, generating = (each.get("/openapi.json").json for each in (server, language_server))
+    assert redacting | {"paths": redacting["paths"] | generating["paths"]} == DOCUMENT
+    assert not {"/v1/anonymize", "/analyze"} & set(generating["paths"])
+    assert "/v1/completions" not in redacting["paths"]
+    assert "/health" in set(redacting["paths"]) & set(generating["paths"])
+
+
+def test_every_route_is_described():
     code = "".join(file.read_text() for file in SOURCE.rglob("*.cpp"))
     routes = re.findall(r'(?:"GET",|"POST",|asset\(|listing\()\s*"(/[^"]*)"', code)
-    assert set(routes) - {"/page.css", "/page.js"} == set(DOCUMENT["paths"])
+    assert set(routes) - {"/page.css", "/page.js", "/chat.js"} == set(DOCUMENT["paths"])
 
 
 @pytest.mark.parametrize(("path", "method"), OPERATIONS)
 def test_the_example_works(operations, path, method):
     content = DOCUMENT["paths"][path][method].get("requestBody", {}).get("content", {})
-    body = {}
+    body = {"path_parameters": {"id": "tiny"}} if "{id}" in path else {}
     for media_type, entry in content.items():
         body = {"media_type": media_type, "body": entry["example"]}
     assert operations[path].Case(**body).call_and_validate(checks=CONFORMANCE).status_code == 200

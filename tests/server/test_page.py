@@ -7,6 +7,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
+from tiny_language_models import oracle, reciting_weights, write_checkpoint
 
 TEXT = "My name is Alice Smith, and my mail is alice@mail.example"
 
@@ -183,3 +184,18 @@ def test_it_asks_for_a_key_only_if_the_service_does(page, browser, start_server)
     page["#key"].send_keys("sesame\n")
     assert "<PRIVATE_PERSON>" in page.settle()
     assert not page["#key"].is_displayed()
+
+
+def test_a_language_model_has_a_page_of_its_own(browser, start_server, tmp_path):
+    ids = oracle().encode("<b>", add_special_tokens=False).ids
+    model = write_checkpoint(tmp_path / "model", reciting_weights(ids))
+    server = start_server("--model", model, "--threads", "1", "--api-keys", "k")
+    server.wait_until(lambda: server.get("/ready").status == 200)
+    page = Page(browser, server)
+    page["#text"].send_keys("Hi")
+    page["button"].click()
+    assert page.settle() == ""
+    assert "API key" in page.text("#error")
+    page["#key"].send_keys("k\n")
+    assert page.settle().startswith("<b>")
+    assert page.text("#error") == ""

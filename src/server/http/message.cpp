@@ -12,14 +12,19 @@ namespace {
 
 std::string url_decoded(std::string text) {
   std::ranges::replace(text, '+', ' ');
-  int size = 0;
-  const std::unique_ptr<char, void (*)(void*)> bytes(
-      curl_easy_unescape(nullptr, text.c_str(), static_cast<int>(text.size()), &size), curl_free);
-  if (!bytes) throw std::bad_alloc();
-  return {bytes.get(), static_cast<size_t>(size)};
+  return percent_decoded(text);
 }
 
 }  // namespace
+
+std::string percent_decoded(std::string_view text) {
+  if (text.empty()) return "";  // curl would look for its end.
+  int size = 0;
+  const std::unique_ptr<char, void (*)(void*)> bytes(
+      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
+  if (!bytes) throw std::bad_alloc();
+  return {bytes.get(), static_cast<size_t>(size)};
+}
 
 Response HttpError::response() const {
   return {.status = status_,

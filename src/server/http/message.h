@@ -44,6 +44,8 @@ void demand(bool condition, int status, fmt::format_string<Arguments...> message
 /// A 503 that says when to try again.
 HttpError unavailable(const std::string& message);
 
+std::string percent_decoded(std::string_view text);
+
 /// The decoded parameters, in order. One without `=` has an empty value.
 NamedValues parse_query(std::string_view query);
 

@@ -71,17 +71,20 @@ std::string content_of(const JsonView& content) {
 ChatMessage message_of(const JsonView& message) {
   std::optional<ChatMessage::Role> role;
   std::optional<std::string> content;
+  std::string participant;
   for (const auto& [name, value] : message.members()) {
     if (name == "role") {
       role = role_named(value.text());
     } else if (name == "content") {
       content = content_of(value);
+    } else if (name == "name") {
+      participant = value.text();
     } else {
       refuse_unless_idle(name, value);
     }
   }
   require(role && content, "each needs a role and a content");
-  return {*role, std::move(*content)};
+  return {*role, std::move(*content), std::move(participant)};
 }
 
 Prompt prompt_of(const JsonView& prompt, const LanguageModel& model) {

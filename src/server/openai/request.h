@@ -8,8 +8,8 @@ namespace tamis::server::openai {
 /// An error that also has OpenAI's `param` and `code`. Either may be empty.
 class ApiError : public HttpError {
  public:
-  ApiError(const std::string& message, std::string about, const char* kind = "")
-      : HttpError(400, message), parameter(std::move(about)), code(kind) {}
+  ApiError(const std::string& message, std::string about, const char* kind = "", int status = 400)
+      : HttpError(status, message), parameter(std::move(about)), code(kind) {}
 
   std::string parameter;
   std::string code;

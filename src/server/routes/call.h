@@ -38,6 +38,7 @@ struct Route {
   };
 
   std::string_view method;
+  /// It may end in `{NAME}`, which stands for any rest.
   std::string_view path;
   Access access;
   /// May throw `HttpError`, or `InputError` for a 422.

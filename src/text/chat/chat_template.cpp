@@ -47,12 +47,14 @@ MarkedText ChatTemplate::apply(std::span<const ChatMessage> messages,
   if (messages.empty()) throw PromptError("there are no messages");
   Value::List list;
   int64_t budget = 16 << 20;
-  for (const auto& [role, content] : messages) {
-    if (!is_utf8(content)) throw PromptError("a message is not UTF-8");
-    list.emplace_back(
-        Value::Members{{"role", Value::of(ChatMessage::role_names[static_cast<size_t>(role)])},
-                       {"content", MarkedText(content, true)}});
-    budget += 64 * (std::ssize(content) + 256);
+  for (const auto& [role, content, name] : messages) {
+    if (!is_utf8(content) || !is_utf8(name)) throw PromptError("a message is not UTF-8");
+    Value::Members members = {
+        {"role", Value::of(ChatMessage::role_names[static_cast<size_t>(role)])},
+        {"content", MarkedText(content, true)}};
+    if (!name.empty()) members.emplace_back("name", MarkedText(name, true));
+    list.emplace_back(std::move(members));
+    budget += 64 * (std::ssize(content) + std::ssize(name) + 256);
   }
   Value::Members variables = {{"messages", list},
                               {"add_generation_prompt", true},

@@ -23,6 +23,8 @@ struct ChatMessage {
 
   Role role;
   std::string content;
+  /// Of the speaker, or empty. Few templates show it.
+  std::string name = {};
 };
 
 /// Throws `PromptError`.
