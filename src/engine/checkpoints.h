@@ -1,6 +1,6 @@
 #pragma once
 
-// Models whose graphs Tamis builds, with the files that belong with them.
+// Models with the files that belong with them.
 
 #include "graph/model.h"
 
@@ -14,6 +14,11 @@ inline constexpr const char* gguf_companion = "gguf.json";
 /// Whether the folder's `config.json` is that of a language model.
 bool is_language_checkpoint(const std::filesystem::path& folder);
 
+/// Where the files that belong with an exported decoder lie.
+std::filesystem::path folder_of_export(const std::filesystem::path& path);
+
+/// One that is a decoder gets its tokenizer and settings as companions.
+Model load_onnx(const std::filesystem::path& file, const LoadOptions& options);
 Model load_checkpoint(const std::filesystem::path& folder, const LoadOptions& options);
 Model load_gguf(const std::filesystem::path& file, const LoadOptions& options);
 

@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "engine/download.h"
+#include "engine/misfits.h"
 #include "formats/nnef/nnef.h"
 #include "models/privacy_filter/config.h"
 #include "models/privacy_filter/privacy_filter.h"
@@ -13,7 +14,11 @@ fs::path locate_model(std::string_view name, const Progress& progress) {
   if (name.empty())
     return fetch_checkpoint(HubModel::parse(default_model_id), reporting_to(progress));
   if (fs::is_directory(name) || nnef::is_model(name)) return name;
-  require(!fs::exists(name), "{} is a file: name the folder that holds config.json", name);
+  if (fs::exists(name)) {
+    refuse_other_kinds(name);
+    fail("{} is no checkpoint: name a folder with a config.json, or one that was saved as NNEF",
+         name);
+  }
   require(looks_like_hub_id(name), "{} is neither a folder nor a hub id such as {}", name,
           default_model_id);
   return fetch_checkpoint(HubModel::parse(name), reporting_to(progress));

@@ -35,7 +35,7 @@ constexpr Reader readers[] = {
     {tflite::holds_path, tflite::load, tflite::holds_bytes, tflite::load},
     {tensorflow::holds_path, tensorflow::load, tensorflow::holds_bytes, tensorflow::load},
     {[](const std::filesystem::path& path) { return is_directory(path); }, load_checkpoint},
-    {[](const std::filesystem::path&) { return true; }, onnx::load,
+    {[](const std::filesystem::path&) { return true; }, load_onnx,
      [](std::string_view) { return true; }, onnx::load},
 #endif
 };

@@ -149,6 +149,13 @@ std::vector<std::string> split_list(std::string_view text) {
 
 std::optional<ElementType> type_in_any_case(std::string name) {
   for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  // As NumPy and PyTorch spell them, they would be taken for a symbol.
+  for (const auto& [long_form, own] : {std::pair<std::string_view, std::string_view>{"float", "f"},
+                                       {"bfloat", "bf"},
+                                       {"int", "i"},
+                                       {"uint", "u"}}) {
+    if (name.starts_with(long_form)) name.replace(0, long_form.size(), own);
+  }
   return name == "tdim" ? ElementType::i64 : element_type_named(name);
 }
 
@@ -256,6 +263,9 @@ InputDescription SymbolTable::parse_input(std::string_view text) {
     if (input.type) parts.pop_back();
     auto& shape = input.shape.emplace();
     for (const std::string& part : parts) {
+      require(part.find('x') == part.npos || part.find_first_not_of("0123456789x") != part.npos ||
+                  part[0] == 'x',
+              "put commas between the sizes, as in 1,3,224,224,f32");
       shape.push_back(part == "_" || part == "?" ? std::nullopt : std::optional(parse(part)));
       require(!shape.back() || at_least(*shape.back(), 0) != 0,
               "a size is negative; write _ or a name for any size");

@@ -38,7 +38,7 @@ def external(location, **entries):
 
 def test_what_is_no_model(error_of):
     whole = with_weights(onnx.numpy_helper.from_array(np.float32([1, 2]), "w")).SerializeToString()
-    for content in (b"", whole[:-3], whole[: len(whole) // 2], b"<!DOCTYPE html><html>"):
+    for content in (b"", whole[:-3], whole[: len(whole) // 2]):
         assert "truncated" in error_of(content)
     assert "git lfs pull" in error_of(b"version https://git-lfs.github.com/spec/v1\n")
 

@@ -57,7 +57,7 @@ def test_errors_name_their_cause(tamis, tiny, tmp_path):
     assert "--model" in tamis.error("generate", "x", status=2)
     assert "--top-p" in tamis.error("generate", *tiny, "--top-p=2", "x", status=2)
     assert "./missing" in tamis.error("generate", "--model", "./missing", "x")
-    assert "name that file" in tamis.error("generate", "--model", tmp_path, "x")
+    assert "tiny?" in tamis.error("generate", "--model", tmp_path, "x")
     assert "no model that labels text" in tamis.error("redact", *tiny[:2], "x")
     assert "draft model" in tamis.error("generate", *tiny, "--draft", "./missing", "x")
     assert "model id" in tamis.error("pull", b"owner/name\xc2")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -99,10 +100,11 @@ def path(request, tmp_path):
     return folder / "model.onnx"
 
 
-@pytest.mark.parametrize("saved_as", [None, "model.nnef.tar"])
-def test_an_export_writes_what_its_checkpoint_does(path, model, saved_as):
+@pytest.mark.parametrize("saved_as", [None, "model.nnef.tar", "folder"])
+def test_an_export_writes_what_its_checkpoint_does(path, model, saved_as, tmp_path):
     if saved_as:
-        tamis.load(path).save(path := path.with_name(saved_as))
+        tamis.load(path).save(path := tmp_path / saved_as)
+        shutil.rmtree(tmp_path / "repository")
     exported = tamis.LanguageModel(path, threads=1, max_batch_tokens=16)
     assert exported.context_length == model.context_length
     assert_allclose(

@@ -125,6 +125,9 @@ TEST(SymbolTable, ReadsInputsAsTractWritesThem) {
   EXPECT_EQ(symbols.parse_input("2,i32=3,4").value->values<int32_t>()[1], 4);
   EXPECT_ERROR(symbols.parse_input("2,i32=3"), "expected 2 values");
   EXPECT_ERROR(symbols.parse_input("-1,3"), "negative");
+  EXPECT_ERROR(symbols.parse_input("1x3x224"), "commas");
+  EXPECT_EQ(symbols.parse_input("2,float32").type, ElementType::f32);
+  EXPECT_EQ(symbols.parse_input("2,uint8").type, ElementType::u8);
   EXPECT_ERROR(SymbolTable({{"N", 1}}).require_all_used(), "no symbol N");
 }
 

@@ -32,8 +32,8 @@ Feed feed_for(const Port& input, const Fact& fact) {
       if (!fact.shape[axis].constant()) feed.axis = axis;
     }
     require(feed.axis > 0 && feed.axis < fact.rank() - 1,
-            "input {:?} is no past that grows along one axis: it is {}", input.name,
-            fact.to_string());
+            "it is no language model: input {:?} is no past that grows along one axis, but {}",
+            input.name, fact.to_string());
     feed.shape[feed.axis] = 0;
     return feed;
   }

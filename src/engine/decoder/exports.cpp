@@ -9,16 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Repositories on the hub keep their exports in a folder below the tokenizer.
-fs::path folder_of_export(const fs::path& path) {
-  const fs::path whole = fs::absolute(path / "").lexically_normal().parent_path();
-  const fs::path own = fs::is_directory(whole) ? whole : whole.parent_path();
-  const auto has_tokenizer = [](const fs::path& folder) {
-    return fs::exists(folder / "tokenizer.json");
-  };
-  return !has_tokenizer(own) && has_tokenizer(own.parent_path()) ? own.parent_path() : own;
-}
-
 /// The name of an input's last size, or of the one before, if an assertion can spell it.
 std::string name_of_size(const Graph& graph, std::string_view input, int64_t from_end = 1) {
   const auto port = std::ranges::find(graph.inputs(), input, &Port::name);
@@ -34,7 +24,7 @@ std::string name_of_size(const Graph& graph, std::string_view input, int64_t fro
 
 }  // namespace
 
-ExportSettings::ExportSettings(const fs::path& model) : folder(folder_of_export(model)) {
+ExportSettings::ExportSettings(const fs::path& folder) {
   // Each of them has the sizes under one of these names, or none.
   const auto read_sizes = [&](const Json& json) {
     const auto read = [&](int64_t& size, std::initializer_list<const char*> places) {

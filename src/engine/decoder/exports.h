@@ -8,10 +8,8 @@ namespace tamis {
 
 /// What the files around an export say of it.
 struct ExportSettings {
-  explicit ExportSettings(const std::filesystem::path& model);
+  explicit ExportSettings(const std::filesystem::path& folder);
 
-  /// Where its tokenizer lies.
-  std::filesystem::path folder;
   /// The graph has no limit of its own.
   int64_t context_length = any_size.most;
   /// 0 if they do not tell.

@@ -2,6 +2,7 @@
 
 #include "engine/checkpoints.h"
 #include "engine/decoder/exports.h"
+#include "engine/misfits.h"
 #include "engine/saving.h"
 #include "models/llama/llama.h"
 
@@ -74,8 +75,8 @@ DecoderSource::DecoderSource(const fs::path& path, int bits) {
     return;
   }
   if (is_checkpoint(path)) {
-    require(fs::exists(path / "config.json"),
-            "{} has no config.json: for a model in one file, such as a GGUF file, name that file",
+    expect_checkpoint(path);
+    require(is_language_checkpoint(path), "{} is a model for redacting, and generates no text",
             path.native());
     adopt(llama::load(path, bits));
     facts.folder = path;
@@ -87,8 +88,10 @@ DecoderSource::DecoderSource(const fs::path& path, int bits) {
     model = load_model(file);
     is_exported = !model.properties.contains(context_length_property);
     if (is_exported) {
-      const ExportSettings settings(file);
-      facts.folder = settings.folder;
+      facts.folder = nnef::is_model(file) && !model.companions.empty()
+                         ? companion_folder(file, model, default_cache_directory())
+                         : folder_of_export(file);
+      const ExportSettings settings(facts.folder);
       facts.context_length = settings.context_length;
       const LoadOptions sizes = sizes_to_fix(model.graph, settings);
       if (sizes != LoadOptions()) model = load_model(file, sizes);

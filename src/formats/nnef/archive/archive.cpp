@@ -53,7 +53,7 @@ void Archive::unpack(const Member& file) {
       folders_by_depth[std::ranges::count(name, '/')].push_back(
           name.substr(0, name.rfind('/') + 1));
   }
-  require(!folders_by_depth.empty(), "it holds no graph.nnef");
+  require(!folders_by_depth.empty(), "it holds no graph.nnef: unpack it, if its model is not NNEF");
   const std::vector<std::string>& folders = folders_by_depth.begin()->second;
   if (folders.size() > 1)
     fail("it holds several models, such as {:?} and {:?}: unpack it, and name one", folders[0],

@@ -97,7 +97,8 @@ int64_t number_in(std::string_view text, int base) {
 
 int64_t digits_in(std::string_view text, int base) {
   const int64_t number = number_in(text, base);
-  require(number >= 0, "it is no tar, or is damaged");
+  require(number >= 0,
+          "it is no tar, or is damaged; a model that is not NNEF must be unpacked first");
   return number;
 }
 
