@@ -97,12 +97,13 @@ if(TAMIS_NNEF_ONLY)
   # What loads, compiles and runs a model, out of the layers that this build lacks.
   add_library(tamis_api STATIC
     api/bound_pass.cpp api/boundary.cpp api/model.cpp api/operator.cpp api/options.cpp
-    api/per_process.cpp api/plan.cpp api/tensor.cpp text/words.cpp
+    api/per_process.cpp api/plan.cpp api/tensor.cpp text/suggestions.cpp text/words.cpp
     engine/compile.cpp engine/formats.cpp engine/nnef_only/checkpoints.cpp engine/saving.cpp)
   target_link_libraries(tamis_api PUBLIC tamis_cpu tamis_nnef tamis_pulse)
   target_compile_definitions(tamis_api PRIVATE TAMIS_NNEF_ONLY)
 else()
   tamis_embed(tamis_server server/assets)
+  tamis_embed(tamis_cli cli/shells)
   target_compile_definitions(tamis_cli PRIVATE TAMIS_VERSION="${PROJECT_VERSION}")
   add_executable(tamis main.cpp)
   target_link_libraries(tamis PRIVATE tamis_cli)

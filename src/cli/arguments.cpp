@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/environment.h"
+#include "cli/completions.h"
+#include "cli/eval_flags.h"
 #include "cli/generate_flags.h"
+#include "cli/mistakes.h"
 #include "cli/options.h"
 #include "cli/policy_flags.h"
 #include "cli/variables.h"
@@ -13,33 +16,47 @@
 namespace tamis::cli {
 namespace {
 
+/// In a form that the parser takes: `help NAME`, and `-f` with several files, as a glob gives them.
+Words respelt(const Words& words) {
+  if (!words.empty() && words[0] == "help")
+    return words.size() > 1 ? Words{words[1], "--help"} : Words{"--help"};
+  const auto takes_file = [](const std::string& word) { return word == "-f" || word == "--file"; };
+  Words result;
+  for (const std::string& word : words) {
+    std::error_code ignored;
+    if (result.size() > 2 && takes_file(result.end()[-2]) && !word.starts_with('-') &&
+        std::filesystem::exists(word, ignored)) {
+      result.emplace_back("-f");
+    }
+    result.push_back(word);
+  }
+  return result;
+}
+
 class Parser {
  public:
   Parser() {
-    app_.set_version_flag("--version", "tamis " TAMIS_VERSION);
+    app_.set_version_flag("-V,--version", "tamis " TAMIS_VERSION, "Print the version");
+    app_.set_help_flag("-h,--help", "Print this help");
     app_.require_subcommand(0, 1);
     app_.formatter(std::make_shared<HelpFormatter>());
 
-    CLI::App& redact =
-        add_command(Command::redact, "redact", "Replace personal data with placeholders");
+    CLI::App& redact = add_command(Command::redact);
     add_input(redact);
     add_redact_output(redact);
     add_detection(redact);
 
-    CLI::App& detect = add_command(Command::detect, "detect",
-                                   "List the personal data, as a line of JSON an input");
+    CLI::App& detect = add_command(Command::detect);
     add_input(detect);
     add_offsets(detect);
     add_detection(detect);
 
-    CLI::App& restore =
-        add_command(Command::restore, "restore", "Put back what placeholders stand for");
+    CLI::App& restore = add_command(Command::restore);
     add_input(restore);
     restore.add_option("--map", arguments_.map, "The map that redact wrote")->type_name("FILE");
     add_key(restore);
 
-    CLI::App& serve = add_command(Command::serve, "serve",
-                                  "Redact over HTTP, also as Presidio; or generate, as OpenAI");
+    CLI::App& serve = add_command(Command::serve);
     serve.option_defaults()->group("Service");
     add_variables(serve, service_variables(arguments_.service));
     add_key(serve);
@@ -50,41 +67,41 @@ class Parser {
     serve.option_defaults()->group("Language models");
     add_variables(serve, language_variables(arguments_.service));
 
-    CLI::App& eval = add_command(Command::eval, "eval", "Score the detection on labelled data");
-    add_data_set(eval);
-    add_scoring(eval);
+    CLI::App& eval = add_command(Command::eval);
+    add_eval_flags(eval, arguments_);
     add_detection(eval);
 
-    CLI::App& generate =
-        add_command(Command::generate, "generate", "Continue a text with a language model");
+    CLI::App& generate = add_command(Command::generate);
     add_generate_flags(generate, arguments_);
     add_device(generate);
-    CLI::App& chat = add_command(Command::chat, "chat", "Talk with a language model");
+    CLI::App& chat = add_command(Command::chat);
     add_chat_flags(chat, arguments_);
     add_device(chat);
 
-    add_command(Command::pull, "pull", "Download a model, or check and repair it")
-        .add_option("HUB_ID", arguments_.detector.model, "openai/privacy-filter by default");
-    add_command(Command::kernels, "kernels", "Show which instructions this CPU will use")
-        .add_option("ACTION", arguments_.kernels_action,
-                    "bench times the kernels; calibrate fits their cost model to this CPU")
-        ->check(CLI::IsMember({"bench", "calibrate"}));
-    add_command(Command::list_ops, "list-ops", "List the operators that can be imported");
-    app_.footer(
-        "For any model: tamis MODEL [OPTIONS] dump|run|bench|compare; see tamis dump --help");
+    add_command(Command::pull)
+        .add_option("HUB_ID", arguments_.detector.model,
+                    "OWNER/NAME[/FILE][@REVISION]; openai/privacy-filter by default");
+    add_choice_of(add_command(Command::kernels), "ACTION", arguments_.kernels_action,
+                  {"bench", "calibrate"},
+                  "bench times the kernels; calibrate fits their cost model to this CPU");
+    add_command(Command::list_ops);
+    add_choice_of(add_command(Command::completions), "SHELL", arguments_.shell,
+                  {shell_names.begin(), shell_names.end()}, "bash, zsh or fish")
+        ->required();
+    app_.footer(overview);
   }
+
+  const CLI::App& grammar() const { return app_; }
 
   std::optional<Arguments> parse(int count, const char* const* words) {
     try {
-      app_.parse(count, words);
+      parse_words(app_, respelt({words + 1, words + count}));
       require(!app_.get_subcommands().empty(), "name a command; `tamis --help` lists them");
       settle_variables();
       settle_input();
     } catch (const CLI::Success& request) {
       app_.exit(request);
       return std::nullopt;
-    } catch (const CLI::ExtrasError&) {
-      throw UsageError(describe_extras());
     } catch (const std::runtime_error& error) {
       throw UsageError(error.what());
     }
@@ -94,8 +111,10 @@ class Parser {
   }
 
  private:
-  CLI::App& add_command(Command command, const std::string& name, const std::string& help) {
-    CLI::App& app = *app_.add_subcommand(name, help);
+  CLI::App& add_command(Command command) {
+    const CommandEntry& entry = *std::ranges::find(commands, command, &CommandEntry::command);
+    CLI::App& app = *app_.add_subcommand(entry.name, entry.help)->group("Commands");
+    app.footer(entry.examples);
     app.preparse_callback([this, command](size_t) { arguments_.command = command; });
     return app;
   }
@@ -105,18 +124,21 @@ class Parser {
     app.option_defaults()->group("Input and output");
     CLI::Option* text = app.add_option_function<std::string>(
         "TEXT", [this](const std::string& given) { arguments_.text = given; },
-        "The text. Without it, or files, standard input is read");
-    app.add_option("-f,--file,--text-file", arguments_.files, "A file or a folder; may be repeated")
+        "The text itself; a file needs -f. With neither, standard input is read");
+    app.add_option("-f,--file,--text-file", arguments_.files,
+                   "Files or folders; - is standard input")
         ->type_name("PATH")
+        ->transform(dash_means(standard_input_path))
         ->allow_extra_args(false)
         ->excludes(text);
     app.add_option("-o,--output", arguments_.output, "A file; or a folder, for several files")
-        ->type_name("PATH");
+        ->type_name("PATH")
+        ->transform(dash_means(""));
     CLI::Option* format = add_choice<FormatKind>(app, "--input-format", input.kind,
                                                  {format_names().begin(), format_names().end()},
                                                  "By default, what the extension says");
-    CLI::Option* field =
-        add_list(app, "--field", input.format.fields, "NAME", "Only this key, path or column");
+    CLI::Option* field = add_list(app, "--field", input.format.fields, "NAME",
+                                  "Only this key, path or column; may be repeated");
     CLI::Option* skip = add_list(app, "--skip-field", input.format.skipped_fields, "NAME",
                                  "Not this key, path or column");
     app.add_flag("--jsonl", input.format.text_records,
@@ -144,68 +166,22 @@ class Parser {
     app.add_option("--map", arguments_.map, "Number the placeholders, and save their values here")
         ->type_name("FILE");
     add_key(app);
-    CLI::Option* format = add_choice<bool>(app, "--format", prints_json_, {"text", "json"},
-                                           "json gives the schema of opf");
+    CLI::Option* format =
+        add_choice<bool>(app, "--format", prints_json_, {"text", "json"},
+                         "json lists the findings too, as OpenAI's opf command does");
     app.add_flag("--review", reviews_, "On a terminal: show in colour what would be masked")
         ->excludes(format, "--output", "--map");
     app.add_flag("--include-original", arguments_.includes_original,
                  "Let --format json repeat the original text");
     app.add_option("--json-indent", arguments_.json_indent,
                    "For --format json; 2 by default, and -1 for one line")
-        ->check(CLI::Range(-1, 16).description(""));
+        ->type_name("N")
+        ->check(number_between(-1, 16));
     add_offsets(app);
     app.add_flag("--stats", arguments_.prints_stats,
                  "Say how many tokens the model read, and how fast");
     // opf's, which ask for what Tamis always does.
     app.add_flag("--discard-overlapping-predicted-spans,--no-print-color-coded-text")->group("");
-  }
-
-  void add_data_set(CLI::App& app) {
-    DataSetOptions& data_set = arguments_.eval.data_set;
-    app.option_defaults()->group("Data");
-    app.add_option("DATA", arguments_.files, "JSON Lines, as for opf eval: files or globs")
-        ->type_name("PATH")
-        ->required();
-    add_choice<bool>(app, "--dataset-variant", data_set.splits_messages, {"full", "message"},
-                     "message scores each turn of a chat by itself");
-    app.add_option("--max-examples", data_set.most_examples, "Stop after this many")
-        ->check(counts_up_to(INT32_MAX));
-    app.add_flag("--skip-non-ascii-examples", data_set.skips_non_ascii, "Score only ASCII texts");
-    // opf's, which tune its own machinery.
-    app.add_flag("--attn-low-precision,--moe-triton")->group("");
-    for (const char* flag :
-         {"--window-batch-size", "--preprocess-workers", "--preprocess-chunksize",
-          "--prediction-write-workers", "--progress-every"}) {
-      app.add_option(flag)->group("");
-    }
-  }
-
-  void add_scoring(CLI::App& app) {
-    EvalArguments& eval = arguments_.eval;
-    ScoringOptions& scoring = eval.scoring;
-    app.option_defaults()->group("Scores");
-    add_choice<bool>(app, "--eval-mode", scoring.is_typed, {"untyped", "typed"},
-                     "typed, the default, needs the model's labels in the data");
-    add_choice<bool>(app, "--span-metrics-space", scoring.compares_tokens, {"char", "token"},
-                     "What spans are compared in; char by default");
-    app.add_flag("--discard-overlapping-ground-truth-spans", scoring.discards_overlapping_gold,
-                 "Within each label, after snapping to tokens");
-    app.add_flag("--discard-overlapping-predicted-spans", scoring.discards_overlapping_predictions,
-                 "Within each label");
-    app.add_option("--neutral", scoring.neutral,
-                   "Categories that recall leaves out, instead of CITY, URL and the like")
-        ->type_name("NAMES")
-        ->delimiter(',')
-        ->transform([](const std::string& name) { return std::string(trimmed(name)); })
-        ->allow_extra_args(false);
-    app.add_flag("--per-class", eval.per_class, "If typed: print the figures of each label");
-    app.add_flag("--label-counts", eval.label_counts, "If typed: print how often each is given");
-    app.add_option("--metrics-out", eval.metrics, "Save all figures as JSON")->type_name("FILE");
-    CLI::Option* original = app.add_flag("--include-original", arguments_.includes_original,
-                                         "Let --predictions-out repeat the original text");
-    app.add_option("--predictions-out", eval.predictions, "Save each text with its spans")
-        ->type_name("FILE")
-        ->needs(original);
   }
 
   void add_detection(CLI::App& app) {
@@ -262,22 +238,13 @@ class Parser {
     add_device(app);
     app.add_option("--n-ctx", detector.window_tokens,
                    "Cut the text into separate windows of this many tokens")
+        ->type_name("N")
         ->check(counts_up_to(INT32_MAX));
-    app.add_option("--viterbi-calibration-path", detector.calibration, "Instead of the model's own")
+    app.add_option("--viterbi-calibration-path", detector.calibration,
+                   "Transition biases, instead of the model's own")
         ->type_name("FILE");
     app.add_flag("--trim-whitespace,!--no-trim-whitespace", detector.trims_whitespace,
-                 "Of the model's spans; on by default");
-  }
-
-  /// What is left over is probably the user's text, so only what looks like a flag is repeated.
-  std::string describe_extras() const {
-    for (const std::string& word : app_.remaining(true)) {
-      const std::string flag = word.substr(0, word.find('='));
-      if (flag.starts_with("--") && is_name(flag.substr(2))) return "unknown option " + flag;
-    }
-    return app_.get_subcommands().empty() ? "unknown command; `tamis --help` lists them"
-                                          : "too many arguments: quote the text, and put -- before "
-                                            "it if it starts with a dash";
+                 "Take spaces off the model's spans; on by default");
   }
 
   void settle_variables() {
@@ -304,6 +271,10 @@ class Parser {
     InputOptions& input = arguments_.input;
     input.splits_records =
         input.format.text_records && (prints_json_ || arguments_.report == Report::spans);
+    if (arguments_.command != Command::eval && arguments_.files.size() == 1 &&
+        arguments_.files[0] == standard_input_path) {
+      arguments_.files.clear();
+    }
     if (!arguments_.text && arguments_.files.empty() && File::standard_input().is_terminal()) {
       input.follows = true;
     }
@@ -321,7 +292,8 @@ class Parser {
     }
   }
 
-  CLI::App app_{"Tamis finds personal data in text and files, and replaces it.", "tamis"};
+  CLI::App app_{"Tamis removes personal data from text and files, and runs neural networks.",
+                "tamis"};
   Arguments arguments_{};
   bool prints_json_ = false;
   bool reviews_ = false;
@@ -332,11 +304,7 @@ class Parser {
 
 }  // namespace
 
-bool is_command(std::string_view word) {
-  constexpr std::string_view commands[] = {"redact",   "detect", "restore", "serve",   "eval",
-                                           "generate", "chat",   "pull",    "kernels", "list-ops"};
-  return std::ranges::count(commands, word) > 0;
-}
+void with_command_grammar(FunctionRef<void(const CLI::App&)> use) { use(Parser().grammar()); }
 
 std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   return Parser().parse(count, words);

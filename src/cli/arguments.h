@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/command_table.h"
 #include "privacy/detector.h"
 #include "privacy/evaluation/data_set.h"
 #include "privacy/evaluation/scoreboard.h"
@@ -13,24 +14,15 @@
 #include "server/options.h"
 #include "text/offsets.h"
 
+namespace CLI {
+class App;
+}
+
 namespace tamis::cli {
 
 class UsageError : public Error {
  public:
   using Error::Error;
-};
-
-enum class Command {
-  redact,
-  detect,
-  restore,
-  serve,
-  eval,
-  generate,
-  chat,
-  pull,
-  kernels,
-  list_ops
 };
 
 /// What is printed for each input.
@@ -79,12 +71,14 @@ struct Arguments {
 
   /// Empty, `bench` or `calibrate`.
   std::string kernels_action;
+  std::string shell;
   EvalArguments eval;
   GenerateArguments generate;
   server::ServiceOptions service;
 };
 
-bool is_command(std::string_view word);
+/// Lends the commands with their flags, as the parser has them.
+void with_command_grammar(FunctionRef<void(const CLI::App&)> use);
 
 /// Nothing if it has printed the help or the version.
 std::optional<Arguments> parse_arguments(int count, const char* const* words);

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "cli/commands.h"
+#include "cli/completions.h"
 #include "cli/terminal.h"
 
 namespace tamis::cli {
@@ -17,6 +18,7 @@ bool dispatch(const Arguments& arguments) {
     case Command::pull: return pull(arguments);
     case Command::kernels: return examine_kernels(arguments);
     case Command::list_ops: return list_operators();
+    case Command::completions: return print_completion_script(arguments.shell);
     default: return rewrite(arguments);
   }
 }
@@ -26,6 +28,10 @@ bool dispatch(const Arguments& arguments) {
 int run(int count, const char* const* arguments) {
   std::signal(SIGXFSZ, SIG_IGN);  // Then a limit on file size is an error like a full disk.
   try {
+    if (count > 2 && arguments[1] == completion_request) {
+      print_candidates({arguments + 2, arguments + count});
+      return 0;
+    }
     if (names_a_model({arguments, arguments + count})) {
       const std::optional<ModelArguments> parsed = parse_model_arguments(count, arguments);
       return !parsed || examine(*parsed) ? 0 : 1;

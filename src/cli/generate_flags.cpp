@@ -47,10 +47,12 @@ CLI::Option* add_shared_flags(CLI::App& app, Arguments& arguments, const std::st
 }  // namespace
 
 void add_generate_flags(CLI::App& app, Arguments& arguments) {
-  CLI::Option* prompt = add_shared_flags(app, arguments, "PROMPT",
-                                         "The text. Without it, or a file, standard input is read");
+  CLI::Option* prompt =
+      add_shared_flags(app, arguments, "PROMPT",
+                       "The text itself; a file needs -f. With neither, standard input is read");
   app.add_option("-f,--file", arguments.files, "The prompt's file")
       ->type_name("PATH")
+      ->transform(dash_means(standard_input_path))
       ->expected(1)
       ->allow_extra_args(false)
       ->excludes(prompt);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cli/arguments.h"
-#include "cli/options.h"
+#include "cli/mistakes.h"
+#include "engine/misfits.h"
 
 namespace tamis::cli {
 namespace {
@@ -22,6 +22,14 @@ Number number_of(const std::string& text, std::string_view form) {
   return number;
 }
 
+bool is_in(std::string_view word, std::initializer_list<std::string_view> list) {
+  return std::ranges::count(list, word) > 0;
+}
+
+bool is_model_command(std::string_view word) {
+  return is_in(word, {"dump", "run", "bench", "compare"});
+}
+
 class ModelParser {
   using Command = ModelArguments::Command;
   using Listing = ModelArguments::Listing;
@@ -33,7 +41,10 @@ class ModelParser {
     app_.fallthrough();
     app_.set_help_flag();
     app_.set_help_all_flag("-h,--help", "Print this help");
-    app_.add_option("MODEL", arguments_.model, "A model's file or folder")->required();
+    app_.add_option("MODEL", arguments_.model,
+                    "An ONNX, NNEF, TensorFlow, TFLite or GGUF model, or a checkpoint's folder")
+        ->type_name("PATH")
+        ->required();
     add_command(Command::dump, "dump", "Print the graph; the default");
     add_command(Command::run, "run", "Run it once, and print, save or check the outputs");
     add_command(Command::bench, "bench", "Time it");
@@ -44,11 +55,21 @@ class ModelParser {
     add_reports();
     add_saving();
     add_checks();
+    app_.footer(R"(Examples:
+  tamis model.onnx -i 1,3,224,224,f32 dump --profile
+  tamis model.onnx run --input-from-bundle io.npz --assert-output-bundle io.npz)");
   }
+
+  const CLI::App& grammar() const { return app_; }
 
   std::optional<ModelArguments> parse(int count, const char* const* words) {
     try {
-      app_.parse(count, words);
+      Words given(words + 1, words + count);
+      if (given[0] == "help" ||
+          std::ranges::count(given, "--help") + std::ranges::count(given, "-h") > 0)
+        given = {"--help"};
+      require(!is_model_command(given[0]), "the model comes first: tamis MODEL {}", given[0]);
+      parse_words(app_, given);
       settle();
     } catch (const CLI::Success&) {
       fmt::print("{}", app_.get_formatter()->make_help(&app_, "tamis", CLI::AppFormatMode::Normal));
@@ -62,7 +83,7 @@ class ModelParser {
 
  private:
   void add_command(Command command, const std::string& name, const std::string& help) {
-    app_.add_subcommand(name, help)->preparse_callback([this, command](size_t) {
+    app_.add_subcommand(name, help)->group("Commands")->preparse_callback([this, command](size_t) {
       arguments_.command = command;
     });
   }
@@ -75,7 +96,7 @@ class ModelParser {
   void add_loading() {
     LoadOptions& load = arguments_.load;
     app_.option_defaults()->group("Loading");
-    add_list(app_, "-i,--input", load.inputs, "[NAME:]FACT",
+    add_list(app_, "-i,--input", load.inputs, "[NAME:]SIZES,TYPE",
              "Such as 1,3,224,224,f32 or ids:B,S,i64; may be repeated");
     add_path("--input-facts-from-bundle", arguments_.facts_bundle,
              "Fix the inputs to the shapes in this .npz");
@@ -89,10 +110,12 @@ class ModelParser {
     app_.add_flag("-O,--optimize,!--no-optimize", arguments_.compile.optimizes,
                   "Rewrite the graph for speed; on by default");
     add_choice<Precision>(app_, "--precision", arguments_.compile.precision,
-                          {precision_names.begin(), precision_names.end()}, "exact by default");
+                          {precision_names.begin(), precision_names.end()},
+                          "Trades accuracy for speed; exact by default");
     app_.add_flag("--bf16", arguments_.compile.bf16, "Let products round their operands to bf16");
     app_.add_option("--threads", arguments_.compile.threads,
                     "By default, the CPUs that the process may use")
+        ->type_name("N")
         ->check(counts_up_to(ThreadPool::most_threads));
     add_choice<bool>(app_, "--device", wants_cuda_, {"cpu", "cuda"}, "This build runs on the CPU");
     // tract's, which ask for what Tamis always does.
@@ -131,10 +154,12 @@ class ModelParser {
     app_.add_option("--max-time", arguments_.most_milliseconds,
                     "How long to time it; 2000 by default")
         ->type_name("MS")
-        ->check(CLI::NonNegativeNumber.description(""));
+        ->check(number_between(0.0, 86'400'000.0));
     app_.add_option("-n,--max-loops,--max-iters", arguments_.most_runs, "The most runs to time")
+        ->type_name("N")
         ->check(counts_up_to(10'000'000));
-    add_path("--save-outputs,--save-outputs-npz", arguments_.saved_outputs, "As an .npz");
+    add_path("--save-outputs,--save-outputs-npz", arguments_.saved_outputs,
+             "Save the outputs as an .npz");
   }
 
   void add_saving() {
@@ -143,11 +168,15 @@ class ModelParser {
                          const std::string& help) {
       const auto save_to = [this, packaging](const std::string& path) {
         require(!path.empty(), "the path to save to is empty");
+        require(path != standard_output_path || !File::standard_output().is_terminal(),
+                "an archive is not written to a terminal: name a file, or redirect the output");
         arguments_.saved_models.emplace_back(path, packaging);
       };
-      app_.add_option_function<std::string>(flag, save_to, help)->type_name("PATH");
+      CLI::Option* option = app_.add_option_function<std::string>(flag, save_to, help);
+      option->type_name("PATH");
+      if (packaging != nnef::Packaging::folder) option->transform(dash_means(standard_output_path));
     };
-    add("--nnef", nnef::Packaging::gzipped_tar, "A gzipped tar");
+    add("--nnef", nnef::Packaging::gzipped_tar, "A gzipped tar; - is standard output");
     add("--nnef-tar", nnef::Packaging::tar, "A plain tar, which loads in place");
     add("--nnef-dir", nnef::Packaging::folder, "A new or empty folder");
   }
@@ -159,9 +188,11 @@ class ModelParser {
     app_.add_flag("--allow-missing-outputs", arguments_.allows_missing_outputs,
                   "Pass over those that it lacks");
     add_list(app_, "--assert-output,--assert-output-fact", arguments_.expected_outputs,
-             "[NAME:]FACT", "As for -i, with or without values");
-    app_.add_option("--assert-output-count", arguments_.expected_output_count, "Of the graph")
-        ->type_name("N");
+             "[NAME:]SIZES,TYPE", "As for -i, with or without values");
+    app_.add_option("--assert-output-count", arguments_.expected_output_count,
+                    "How many outputs it has")
+        ->type_name("N")
+        ->check(number_between(0, INT32_MAX));
     add_list(app_, "--assert-op-count", counts_, "OPERATOR N", "How often dump lists that operator")
         ->type_size(2);
     CLI::Option* level = add_choice<size_t>(
@@ -200,6 +231,10 @@ class ModelParser {
         arguments_.profiles || arguments_.shows_cost || arguments_.listing == Listing::graphviz;
     require(arguments_.command == Command::dump || !needs_dump,
             "--cost, --profile, --trace and --dot are for dump");
+    for (const auto& [path, packaging] : arguments_.saved_models) {
+      require(path != standard_output_path || arguments_.only_saves(),
+              "standard output cannot take both the archive and a report");
+    }
   }
 
   CLI::App app_{"Shows, runs, times and checks a model.", "tamis"};
@@ -214,16 +249,24 @@ class ModelParser {
 
 }  // namespace
 
+bool ModelArguments::only_saves() const {
+  const bool reports = command != Command::dump || shows_cost || profiles ||
+                       listing == Listing::json || listing == Listing::graphviz ||
+                       !saved_outputs.empty();
+  const bool checks = !expected_bundle.empty() || !expected_outputs.empty() ||
+                      expected_output_count || !expected_operators.empty();
+  return !saved_models.empty() && !reports && !checks;
+}
+
+void with_model_grammar(FunctionRef<void(const CLI::App&)> use) { use(ModelParser().grammar()); }
+
 bool names_a_model(std::span<const char* const> words) {
-  const auto is_in = [](std::string_view word, std::initializer_list<std::string_view> list) {
-    return std::ranges::count(list, word) > 0;
-  };
   if (words.size() < 2 || is_command(words[1])) return false;
   // Otherwise they may be a user's text, which no error may repeat.
   std::error_code ignored;
   return std::filesystem::exists(words[1], ignored) ||
          std::ranges::any_of(words.subspan(1), [&](std::string_view word) {
-           return word.ends_with(".onnx") || is_in(word, {"dump", "run", "bench", "compare"});
+           return is_model_command(word) || has_model_extension(word);
          });
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "cli/arguments.h"
 #include "engine/checking/tolerance.h"
 #include "engine/checking/trial_inputs.h"
 #include "engine/saving.h"
@@ -12,6 +13,9 @@ namespace tamis::cli {
 struct ModelArguments {
   enum class Command { dump, run, bench, compare };
   enum class Listing { text, json, graphviz, none };
+
+  /// Nothing is asked for but to save the model.
+  bool only_saves() const;
 
   Command command = Command::dump;
   std::filesystem::path model;
@@ -38,6 +42,9 @@ struct ModelArguments {
   bool allows_missing_outputs = false;
   std::optional<Tolerance> tolerance;
 };
+
+/// Lends its commands and flags, as the parser has them.
+void with_model_grammar(FunctionRef<void(const CLI::App&)> use);
 
 /// Whether the words begin with a model, or its flags, rather than with a command.
 bool names_a_model(std::span<const char* const> words);

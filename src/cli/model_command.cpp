@@ -51,16 +51,6 @@ Model load_as_told(const ModelArguments& arguments) {
   return load_model(arguments.model, options);
 }
 
-bool only_saves(const ModelArguments& given) {
-  const bool reports = given.command != ModelArguments::Command::dump || given.shows_cost ||
-                       given.profiles || given.listing == ModelArguments::Listing::json ||
-                       given.listing == ModelArguments::Listing::graphviz ||
-                       !given.saved_outputs.empty();
-  const bool checks = !given.expected_bundle.empty() || !given.expected_outputs.empty() ||
-                      given.expected_output_count || !given.expected_operators.empty();
-  return !given.saved_models.empty() && !reports && !checks;
-}
-
 /// One run of `dump`, `run`, `bench` or `compare`.
 class ModelRun {
   using Command = ModelArguments::Command;
@@ -282,7 +272,7 @@ class ModelRun {
 bool examine(const ModelArguments& arguments) {
   Model model = load_as_told(arguments);
   for (const auto& [path, packaging] : arguments.saved_models) nnef::save(model, path, packaging);
-  if (!only_saves(arguments)) ModelRun(arguments, std::move(model)).perform();
+  if (!arguments.only_saves()) ModelRun(arguments, std::move(model)).perform();
   return true;
 }
 

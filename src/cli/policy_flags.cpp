@@ -6,19 +6,23 @@
 namespace tamis::cli {
 namespace {
 
+using namespace std::string_literals;
+
 constexpr PolicyFlag flags[] = {
-    {"--preset", "NAME", "preset", "How readily doubts are masked: loose, standard or strict"},
-    {"--only", "LABELS", "only", "Find only these labels or types"},
-    {"--skip", "LABELS", "skip", "Do not find these labels or types"},
+    {"--preset", "loose|standard|strict", "preset",
+     "How readily doubtful text is masked; standard by default"},
+    {"--only", "LABEL,...", "only", "Find only these labels or types"},
+    {"--skip", "LABEL,...", "skip", "Do not find these labels or types"},
     {"--threshold", "[LABEL=]SCORE", "threshold", "The least score that counts, from 0 to 1"},
     {"--allow", "TEXT", "allow", "A value to leave alone"},
     {"--allow-pattern", "REGEX", "allow_patterns", "Leave alone the values that match"},
     {"--deny", "[LABEL=]TEXT", "deny", "A word or phrase to mask always"},
     {"--pattern", "[LABEL=]REGEX", "patterns", "Mask whatever matches"},
-    {"--action", "[LABEL=]ACTION", "action",
-     "placeholder, numbered, mask, remove, hash, encrypt or keep"},
+    {"--action", "[LABEL=]placeholder|numbered|mask|remove|hash|encrypt|keep", "action",
+     "What takes a finding's place; placeholder by default"},
     {"--mask-character", "CHARACTER", "mask_character", "For the action mask; * by default"},
-    {"--output-mode", "MODE", "output_mode", "typed, or redacted for <REDACTED> throughout"},
+    {"--output-mode", "typed|redacted", "output_mode",
+     "redacted writes <REDACTED> for every label"},
 };
 
 }  // namespace
@@ -33,7 +37,12 @@ Policy make_policy(const PolicyWords& words, std::vector<std::filesystem::path>&
       try {
         apply_setting(policy, flag.key, value);
       } catch (const Error& error) {
-        throw UsageError(fmt::format("{}: {}", flag.flag, error.what()));
+        // The message leads to the setting's place in a file, for which the flag stands.
+        std::string_view message = error.what();
+        for (const std::string& place : {fmt::format("{}: ", flag.key), R"("default": )"s}) {
+          if (message.starts_with(place)) message.remove_prefix(place.size());
+        }
+        throw UsageError(fmt::format("{}: {}", flag.flag, message));
       }
     }
   }

@@ -44,7 +44,8 @@ class Run {
       print();
     }
     if (const int64_t count = workshop_->unknown_placeholders(); count > 0) {
-      print_error(fmt::format("{} unknown placeholders were left as they are", count));
+      print_error(count == 1 ? "1 unknown placeholder was left as it is"
+                             : fmt::format("{} unknown placeholders were left as they are", count));
     }
     if (arguments_.prints_stats) {
       const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
@@ -103,6 +104,9 @@ class Run {
   void finish_inputs() {
     workshop_->rewriter().flush();
     progress_.erase();
+    // Only now, since in a pipe the command that makes the map may start later than this one.
+    require(arguments_.map.empty() || fs::exists(arguments_.map),
+            "cannot open {}: No such file or directory", arguments_.map.native());
     if (has_several_ && failures_ == 0) require_fields_seen(input_.format.fields, seen_fields_);
   }
 
@@ -131,6 +135,10 @@ class Run {
     };
 
     if (arguments_.text) {
+      std::error_code ignored;
+      if (fs::exists(*arguments_.text, ignored))
+        print_error(
+            "the text is also a path, which was not opened: to read it, write -f before it");
       attempt("the text",
               [&] { rewrite_text(*arguments_.text, input_, workshop_->rewriter(), report); });
     } else if (arguments_.files.empty()) {

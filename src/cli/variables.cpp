@@ -58,7 +58,7 @@ std::vector<Variable> coalescing_variables(Arguments& arguments) {
 std::vector<Variable> service_variables(server::ServiceOptions& service) {
   server::ListenOptions& listen = service.listen;
   return {
-      {"--bind", "PF_BIND", "HOST:PORT", "127.0.0.1:10123 by default",
+      {"--bind", "PF_BIND", "HOST:PORT", "Where to listen; 127.0.0.1:10123 by default",
        [&](Text text) { listen.address = server::Address::parse(trimmed(text)); }},
       {"--api-keys", "PF_API_KEYS", "KEY,...", "Serve only those who give one of these",
        [&](Text text) {
@@ -71,13 +71,13 @@ std::vector<Variable> service_variables(server::ServiceOptions& service) {
        [&](Text path) { listen.certificate = readable(path); }},
       {"--tls-key", "PF_TLS_KEY", "FILE", "Its private key",
        [&](Text path) { listen.private_key = readable(path); }},
-      {"--max-body-mb", "PF_MAX_BODY_MB", "MIB", "32 by default",
+      {"--max-body-mb", "PF_MAX_BODY_MB", "MIB", "The largest request but a stream; 32 by default",
        mebibytes(service.largest_body, 0.001)},
-      {"--max-connections", "PF_MAX_CONNECTIONS", "N", "1024 by default",
+      {"--max-connections", "PF_MAX_CONNECTIONS", "N", "Open at once; 1024 by default",
        count(listen.most_connections, 30'000)},
-      {"--timeout", "PF_TIMEOUT", "SECONDS", "For a slow client; 30 by default",
+      {"--timeout", "PF_TIMEOUT", "SECONDS", "How far a client may fall behind; 30 by default",
        seconds(listen.timeout)},
-      {"--idle-timeout", "PF_IDLE_TIMEOUT", "SECONDS", "For a silent one; 300 by default",
+      {"--idle-timeout", "PF_IDLE_TIMEOUT", "SECONDS", "How long it may be silent; 300 by default",
        seconds(listen.idle_timeout)},
       {"--log-level", "PF_LOG_LEVEL", "info|warning|error", "info, the default, logs each request",
        [&](Text text) {

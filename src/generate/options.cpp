@@ -75,7 +75,7 @@ std::vector<Setting> engine_settings(LanguageModelOptions& options) {
   return {
       {"model", "MODEL", "A folder, a GGUF, ONNX or NNEF file, or a hub id",
        [&](Text text) { options.model = text; }},
-      {"precision", "exact|balanced|fast", "exact by default",
+      {"precision", "exact|balanced|fast", "Trades accuracy for speed; exact by default",
        [&](Text text) {
          compile.precision = static_cast<Precision>(choose("precision", text, precision_names));
        }},

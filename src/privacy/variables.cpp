@@ -9,7 +9,8 @@ std::vector<Variable> model_variables(DetectorOptions& detector) {
   return {
       {"--model,--checkpoint", "PF_MODEL_DIR", "DIR|HUB_ID", "openai/privacy-filter by default",
        [&](Text text) { detector.model = text; }},
-      {"--precision", "PF_PRECISION", "exact|balanced|fast", "balanced by default",
+      {"--precision", "PF_PRECISION", "exact|balanced|fast",
+       "Trades accuracy for speed; balanced by default",
        [&](Text text) {
          detector.engine.precision =
              static_cast<Precision>(choose("precision", text, precision_names));
@@ -18,7 +19,8 @@ std::vector<Variable> model_variables(DetectorOptions& detector) {
        [&](Text text) { detector.engine.threads = number_in(text, 1, ThreadPool::most_threads); }},
       {"--max-batch-tokens", "PF_MAX_BATCH_TOKENS", "N", "The most tokens in one forward pass",
        count(detector.batch.most_tokens, 1 << 17)},
-      {"--decode-mode", "PF_DECODE_MODE", "viterbi|argmax", "viterbi by default",
+      {"--decode-mode", "PF_DECODE_MODE", "viterbi|argmax",
+       "viterbi, the default, allows only well-formed spans",
        [&](Text text) {
          constexpr std::string_view modes[] = {"viterbi", "argmax"};
          detector.decode_mode = static_cast<DecodeMode>(choose("decode mode", text, modes));

@@ -2,36 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
-#include <utility>
-#include <vector>
+
+#include "text/suggestions.h"
 
 namespace tamis {
 namespace {
 
 char lower(char letter) { return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter; }
-
-size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t index = 1; index < row.size(); ++index) {
-      const size_t substituted = diagonal + (lower(letter) != lower(to[index - 1]));
-      diagonal =
-          std::exchange(row[index], std::min({substituted, row[index] + 1, row[index - 1] + 1}));
-    }
-  }
-  return row.back();
-}
-
-// A choice that holds the name comes first, so that `person` suggests `private_person`.
-std::string_view nearest(std::string_view name, std::span<const std::string_view> choices) {
-  return std::ranges::min(choices, {}, [&](std::string_view choice) {
-    return std::pair(std::ranges::search(choice, name, {}, lower, lower).empty(),
-                     edit_distance(name, choice));
-  });
-}
 
 }  // namespace
 
@@ -63,8 +40,7 @@ size_t choose(std::string_view kind, std::string_view name,
   const size_t found = find_choice(name, choices);
   if (found < choices.size()) return found;
   require(!choices.empty(), "unknown {} {}", kind, quote_name(name));
-  fail("unknown {} {}: did you mean \"{}\"?", kind, quote_name(name),
-       nearest(name.substr(0, longest_name), choices));
+  fail("unknown {} {}: {}", kind, quote_name(name), advice(name, choices));
 }
 
 std::string_view trimmed(std::string_view text) {

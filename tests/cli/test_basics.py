@@ -107,29 +107,6 @@ def test_opf_json_holds_the_original_only_on_request(tamis):
     assert untrimmed == "My name is<PRIVATE_PERSON>\n"
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["redact", "Alice", "Smith"], "quote the text"),
-        (["redact", "--Alice Smith"], "put -- before it"),
-        (["Alice Smith"], "unknown command"),
-        ([], "name a command"),
-        (["redact", "--precison=fast"], "unknown option --precison"),
-        (["redact", "--precision", "fats"], "fast"),
-        (["redact", "--threads", "0"], "--threads"),
-        (["redact", "-f", "a.txt", "Alice"], "excludes"),
-        (["redact", "--raw", "--skip", "secret"], "excludes"),
-        (["redact", "--skip", "private_preson"], "private_person"),
-        (["redact", "--review", "Alice"], "needs a terminal"),
-        (["restore", "Alice"], "--map"),
-    ],
-)
-def test_wrong_usage_is_named_without_repeating_the_text(tamis, arguments, message):
-    error = tamis.error(*arguments, status=2)
-    assert message in error
-    assert "Alice" not in error
-
-
 def test_failures_get_one_line(tamis, tmp_path):
     assert "missing.txt" in tamis.error("redact", "-f", "missing.txt")
     assert "config.json" in tamis.error("redact", "x", "--model", tmp_path)

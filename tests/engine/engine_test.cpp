@@ -127,7 +127,7 @@ TEST_F(Engine, AWrongCheckpointGetsOneClearLine) {
   EXPECT_ERROR(edited("yarn", "llama3"), "'rope_type' must be 'yarn'");
   EXPECT_ERROR(edited(R"("8": "S-code")", R"("9": "S-code")"), "'8' not found");
   EXPECT_ERROR(edited("{", ""), "config.json: parse error");
-  EXPECT_ERROR(load_model(directory.path()), "holds no model: no config.json");
+  EXPECT_ERROR(load_model(directory.path()), "models: name one, such as");
   EXPECT_ERROR(locate_model((directory / "typo").native()), "neither a folder nor a hub id");
 
   const fs::path cut = TinyCheckpoint::hugging_face().write(directory / "cut");

@@ -104,6 +104,14 @@ def test_the_deb_runs_and_names_its_dependencies(root, run):
     assert "libre2" in run("dpkg-deb", "--field", deb, "Depends")
     run("dpkg-deb", "--extract", deb, "system")
     assert run("system/usr/bin/tamis", "redact", TEXT) == REDACTED + "\n"
+    for shell, path in [
+        ("bash", "bash-completion/completions/tamis"),
+        ("zsh", "zsh/vendor-completions/_tamis"),
+        ("fish", "fish/vendor_completions.d/tamis.fish"),
+    ]:
+        assert run("cat", f"system/usr/share/{path}") == run(
+            "system/usr/bin/tamis", "completions", shell
+        )
 
 
 def test_the_examples_build_against_an_installed_copy(root, run, tamis, tmp_path):
