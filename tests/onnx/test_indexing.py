@@ -138,3 +138,13 @@ def test_determinants(parse, agree, random):
     model = parse("g (float[B, N, N] x) => (float[] y) { y = Det(x) }")
     swapped = np.eye(3, dtype="f")[None, [1, 0, 2]]
     agree(model, {"x": random.random((4, 6, 6), "f")}, {"x": swapped}, {"x": swapped * 0})
+
+
+def test_inverses(parse, agree, random, tmp_path):
+    model = parse("g (float[B, N, N] x) => (float[] y) { y = com.microsoft.Inverse(x) }")
+    shuffled = (random.random((4, 6, 6), "f") + 4 * np.eye(6, dtype="f"))[:, [2, 0, 5, 1, 3, 4]]
+    found = agree(model, {"x": np.eye(3, dtype="f")[None, [1, 2, 0]]}, {"x": shuffled})
+    tamis.load(model.SerializeToString()).save(tmp_path / "saved")
+    saved = tamis.load(tmp_path / "saved")
+    np.testing.assert_array_equal(saved.run(shuffled)["y"], found["y"])
+    assert not np.isfinite(saved.run(np.ones((1, 2, 2), "f"))["y"]).any()

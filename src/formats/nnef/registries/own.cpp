@@ -22,6 +22,7 @@
 #include "ops/numerical/audio.h"
 #include "ops/numerical/determinant.h"
 #include "ops/numerical/fourier.h"
+#include "ops/numerical/inverse.h"
 #include "ops/numerical/random.h"
 #include "ops/numerical/recurrent.h"
 #include "ops/rotary.h"
@@ -108,6 +109,7 @@ void derive_arrays(Registry& registry) {
   registry.derive(Measure({}));
   registry.derive(Positions(0));
   registry.derive(Determinant());
+  registry.derive(Inverse());
   registry.derive(Fourier(0, 1, false, false));
   registry.derive(MelFilters(0, 0, 0, 0));
   registry.derive(DecodeWav(0, 1), [](const DecodeWav& filled, size_t) {

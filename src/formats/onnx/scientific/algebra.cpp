@@ -1,6 +1,7 @@
 #include "formats/onnx/scientific/scientific.h"
 #include "ops/composite/einsum.h"
 #include "ops/numerical/determinant.h"
+#include "ops/numerical/inverse.h"
 
 namespace tamis::onnx {
 
@@ -11,6 +12,8 @@ Translators algebra_translators() {
          return einsum(std::string(node.attribute("equation").text), node.inputs());
        }},
       {"Det", [](const NodeView& node) { return node.builder().add(Determinant(), node[0]); }},
+      {"com.microsoft.Inverse",
+       [](const NodeView& node) { return node.builder().add(Inverse(), node[0]); }},
   };
 }
 
