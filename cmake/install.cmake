@@ -30,7 +30,7 @@ endif()
 install(TARGETS tamis_library tamis_cpp EXPORT tamis-config)
 install(DIRECTORY include/tamis TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tamis)
