@@ -29,12 +29,6 @@ Tokenizer tokenizer_for(const DetectorOptions& options, const Progress& progress
   return tokenizer;
 }
 
-LabelSet labels_of(const fs::path& directory, const Model& model) {
-  require(!model.class_names.empty(), "{} is no model for redacting: it has no labels",
-          directory.native());
-  return with_context(directory.native(), [&] { return LabelSet(model.class_names); });
-}
-
 Scheduler scheduler_for(const DetectorOptions& options, const Progress& progress,
                         const Model& model) {
   const CompiledModel compiled = compile(model, options.engine, progress);
@@ -56,7 +50,7 @@ Detector::Detector(const DetectorOptions& options, const Progress& progress,
 
 Detector::Detector(const DetectorOptions& options, const Progress& progress,
                    const fs::path& directory, const Model& model)
-    : labels_(labels_of(directory, model)),
+    : labels_(with_context(directory.native(), [&] { return LabelSet(model.class_names); })),
       decode_mode_(options.decode_mode),
       biases_(biases_for(options, directory, model)),
       trims_whitespace_(options.trims_whitespace),

@@ -139,7 +139,7 @@ def test_the_model_within_a_folder_is_named(tamis, tmp_path, network):
 
 def test_a_model_for_another_job_is_named(tamis, tmp_path):
     model = write_checkpoint(tmp_path / "tiny")
-    assert "no model for redacting" in tamis.error("redact", "--model", model, "x")
+    assert "no model that labels text" in tamis.error("redact", "--model", model, "x")
     (model / "config.json").write_text('{"model_type": "openai_privacy_filter"}')
     assert "generates no text" in tamis.error("generate", "--model", model, "x")
     assert "tamis pull owner/name" in tamis.error("owner/name", "dump")
