@@ -20,7 +20,7 @@ target_link_libraries(tamis_cpp INTERFACE tamis_library)
 target_compile_features(tamis_cpp INTERFACE cxx_std_20)
 set_target_properties(tamis_cpp PROPERTIES EXPORT_NAME cpp)
 
-if(NOT TAMIS_NNEF_ONLY)
+if(NOT TAMIS_REDUCED)
   install(TARGETS tamis)
   set(data ${CMAKE_INSTALL_DATADIR})
   install(FILES src/cli/shells/tamis.bash DESTINATION ${data}/bash-completion/completions RENAME tamis)

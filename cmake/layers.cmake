@@ -1,17 +1,28 @@
+# Links the layers that follow, as far as this build has them.
+function(tamis_uses target)
+  foreach(layer ${ARGN})
+    if(TAMIS_REDUCED AND NOT TARGET tamis_${layer})
+      string(TOUPPER ${layer} name)
+      target_compile_definitions(${target} PRIVATE TAMIS_WITHOUT_${name})
+    else()
+      target_link_libraries(${target} PUBLIC tamis_${layer})
+    endif()
+  endforeach()
+endfunction()
+
 # Builds the sources of one folder under src/ as the library tamis_<last part of the path>.
 # USES names the layers above it, LIBRARIES the outside ones.
 function(tamis_layer folder)
-  if(TAMIS_NNEF_ONLY AND NOT folder MATCHES
-     "^(base|kernels$|graph|ops|passes|formats/(common|nnef|safetensors)|runtime|backends/cpu)")
+  if(TAMIS_REDUCED AND (NOT folder MATCHES "${TAMIS_REDUCED}" OR folder IN_LIST TAMIS_LEFT_OUT))
     return()
   endif()
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES")
   cmake_path(GET folder FILENAME name)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  list(TRANSFORM layer_USES PREPEND tamis_)
   add_library(tamis_${name} STATIC ${sources})
   target_include_directories(tamis_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(tamis_${name} PUBLIC ${layer_USES} ${layer_LIBRARIES})
+  tamis_uses(tamis_${name} ${layer_USES})
+  target_link_libraries(tamis_${name} PUBLIC ${layer_LIBRARIES})
 endfunction()
 
 # Lets the target include each file of a folder as a string literal, from embedded/NAME.inc.

@@ -2,8 +2,10 @@
 tamis_layer(base LIBRARIES fmt::fmt nlohmann_json::nlohmann_json PkgConfig::xxhash Threads::Threads)
 # Debian 12's libspdlog exports an older copy of fmt's insides, whose {:?} aborts on broken UTF-8.
 # Whichever library comes first on the linker's line is the one that is called.
-target_link_options(tamis_base INTERFACE
-  "SHELL:-Wl,--push-state,--no-as-needed $<TARGET_LINKER_FILE:fmt::fmt> -Wl,--pop-state")
+if(NOT TAMIS_REDUCED)
+  target_link_options(tamis_base INTERFACE
+    "SHELL:-Wl,--push-state,--no-as-needed $<TARGET_LINKER_FILE:fmt::fmt> -Wl,--pop-state")
+endif()
 if(TAMIS_SANITIZE_THREADS)
   # All layers inherit these. The instruction sets do not, and so come from the compiler's cache.
   target_compile_options(tamis_base PUBLIC -O0 -g1 -fsanitize=thread
@@ -93,14 +95,14 @@ tamis_layer(server USES openai presidio LIBRARIES spdlog::spdlog)
 tamis_layer(api USES files generate)
 tamis_layer(cli USES calibration diagnosis evaluation server LIBRARIES CLI11::CLI11)
 
-if(TAMIS_NNEF_ONLY)
+if(TAMIS_REDUCED)
   # What loads, compiles and runs a model, out of the layers that this build lacks.
   add_library(tamis_api STATIC
     api/bound_pass.cpp api/boundary.cpp api/model.cpp api/operator.cpp api/options.cpp
     api/per_process.cpp api/plan.cpp api/tensor.cpp text/suggestions.cpp text/words.cpp
-    engine/compile.cpp engine/formats.cpp engine/nnef_only/checkpoints.cpp engine/saving.cpp)
-  target_link_libraries(tamis_api PUBLIC tamis_cpu tamis_nnef tamis_pulse)
-  target_compile_definitions(tamis_api PRIVATE TAMIS_NNEF_ONLY)
+    engine/compile.cpp engine/formats.cpp engine/reduced/checkpoints.cpp engine/saving.cpp)
+  tamis_uses(tamis_api cpu nnef onnx pulse)
+  target_compile_definitions(tamis_api PRIVATE TAMIS_REDUCED)
 else()
   tamis_embed(tamis_server server/assets)
   tamis_embed(tamis_cli cli/shells)
@@ -111,7 +113,11 @@ endif()
 target_include_directories(tamis_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(tamis_api PRIVATE TAMIS_VERSION="${PROJECT_VERSION}")
 
-tamis_instruction_set(tamis_kernels generic generic.h)
+if(EMSCRIPTEN)
+  tamis_instruction_set(tamis_kernels simd128 simd128.h)
+else()
+  tamis_instruction_set(tamis_kernels generic generic.h)
+endif()
 if(TAMIS_X86)
   tamis_instruction_set(tamis_kernels avx2 avx2.h ${TAMIS_AVX2_FLAGS})
   tamis_instruction_set(tamis_kernels avx_vnni avx2.h ${TAMIS_AVX2_FLAGS} -mavxvnni)

@@ -7,7 +7,7 @@
 
 #include "base/cancellation.h"
 
-#ifndef TAMIS_NNEF_ONLY
+#ifndef TAMIS_REDUCED
 #include "privacy/workshop.h"
 #include "text/chat/chat_template.h"
 #endif
@@ -33,7 +33,7 @@ tamis_status guarded(tamis_status usual, FunctionRef<void()> body) noexcept {
     return report(failure.status(), failure.what());
   } catch (const Cancelled& cancelled) {
     return report(TAMIS_CANCELLED, cancelled.what());
-#ifndef TAMIS_NNEF_ONLY
+#ifndef TAMIS_REDUCED
   } catch (const InputError& error) {
     return report(TAMIS_INPUT_ERROR, error.what());
   } catch (const PromptError& error) {

@@ -107,9 +107,11 @@ void CacheFile::Writer::expect_bytes(uint64_t count, uint64_t limit) const {
     throw SystemError("cannot write " + file_.name());
   }
   shrink_to(directory_, limit - count);
+#if !defined(__EMSCRIPTEN__)
   const int status =
       fallocate(file_.descriptor(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(count));
   if (status != 0 && errno != EOPNOTSUPP) throw SystemError("cannot write " + file_.name());
+#endif
 }
 
 void CacheFile::Writer::put(size_t index, std::span<const std::byte> block) {

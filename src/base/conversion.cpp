@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/error.h"
+#include "base/real_number.h"
 #include "base/small_floats.h"
 #include "base/tensor.h"
 
@@ -38,9 +39,13 @@ Target convert(Source value) {
 template <typename Number>
 std::optional<Number> read_number(std::string_view text) {
   text.remove_prefix(text.starts_with('+') ? 1 : 0);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+  if constexpr (std::is_integral_v<Number>) {
+    Number number{};
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+  } else {
+    return read_real(text);
+  }
 }
 
 /// Integers do not pass through a float, which would round the large ones.

@@ -52,11 +52,15 @@ std::optional<double> processor_quota(const fs::path& root) {
 }
 
 int available_processors() {
+#if defined(__EMSCRIPTEN__)
+  return 1;
+#else
   std::array<cpu_set_t, 8> allowed{};  // One set holds only 1,024 CPUs.
   sched_getaffinity(0, sizeof(allowed), allowed.data());
   double count = CPU_COUNT_S(sizeof(allowed), allowed.data());
   if (const auto quota = processor_quota("/")) count = std::min(count, std::ceil(*quota));
   return std::max(1, static_cast<int>(count));
+#endif
 }
 
 }  // namespace tamis

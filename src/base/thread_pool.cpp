@@ -43,6 +43,9 @@ ThreadPool::ThreadPool(int threads)
   require(size_ >= 1 && size_ <= most_threads, "cannot run on {} threads: choose 1 to {}", size_,
           most_threads);
   shares_ = std::vector<Share>(size_);
+#if defined(__EMSCRIPTEN__)
+  return;  // There are no other threads, so the caller runs all tasks.
+#endif
   try {
     for (int thread = 1; thread < size_; ++thread) {
       workers_.emplace_back([this, thread] { serve(thread); });

@@ -6,10 +6,12 @@
 #include "formats/nnef/nnef.h"
 #include "passes/pulse/pulse.h"
 
-#ifndef TAMIS_NNEF_ONLY
+#ifndef TAMIS_WITHOUT_ONNX
+#include "formats/onnx/onnx.h"
+#endif
+#ifndef TAMIS_REDUCED
 #include "engine/checkpoints.h"
 #include "formats/gguf/gguf.h"
-#include "formats/onnx/onnx.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "formats/tflite/tflite.h"
 #endif
@@ -30,12 +32,15 @@ struct Reader {
 /// The first that holds a model reads it. The last two take any folder, and any file.
 constexpr Reader readers[] = {
     {nnef::is_model, nnef::load, nnef::begins_archive, nnef::load},
-#ifndef TAMIS_NNEF_ONLY
+#ifndef TAMIS_REDUCED
     {Gguf::is_one, load_gguf},
     {tflite::holds_path, tflite::load, tflite::holds_bytes, tflite::load},
     {tensorflow::holds_path, tensorflow::load, tensorflow::holds_bytes, tensorflow::load},
     {[](const std::filesystem::path& path) { return is_directory(path); }, load_checkpoint},
     {[](const std::filesystem::path&) { return true; }, load_onnx,
+     [](std::string_view) { return true; }, onnx::load},
+#elif !defined(TAMIS_WITHOUT_ONNX)
+    {[](const std::filesystem::path&) { return true; }, onnx::load,
      [](std::string_view) { return true; }, onnx::load},
 #endif
 };
@@ -84,7 +89,7 @@ Model load_model(const std::filesystem::path& path, const LoadOptions& options) 
   fail("{} is in no format that this build reads", path.native());
 }
 
-#ifndef TAMIS_NNEF_ONLY
+#ifndef TAMIS_REDUCED
 std::vector<std::string> supported_operators() {
   std::vector<std::string> names = onnx::supported_operators();
   for (const std::string& name : tensorflow::supported_operators())

@@ -17,13 +17,18 @@ namespace tamis::kernels {
 
 extern const Kernels generic_kernels, avx2_kernels, avx_vnni_kernels, avx512_kernels,
     avx512_vnni_kernels;
+extern const Kernels simd128_kernels;
 extern const ProductKernels avx512_bf16_kernels;
 extern const ProductKernels avx512_paired_kernels[2];
 
 namespace {
 
 std::vector<InstructionSet> detect_vectors() {
+#if defined(__wasm_simd128__)
+  std::vector<InstructionSet> sets = {{&simd128_kernels, true}};
+#else
   std::vector<InstructionSet> sets = {{&generic_kernels, true}};
+#endif
 #if defined(__x86_64__)
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                     __builtin_cpu_supports("f16c");
@@ -71,7 +76,7 @@ std::span<const InstructionSet> instruction_sets() {
 }
 
 const Kernels& best_kernels(std::string_view cap) {
-  const Kernels* best = &generic_kernels;
+  const Kernels* best = vector_sets().front().kernels;
   std::vector<std::string_view> names;
   // A process that keeps to vectors never asks for tile registers.
   const bool keeps_to_vectors = std::ranges::any_of(

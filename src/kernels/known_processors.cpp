@@ -78,6 +78,8 @@ std::span<const KnownProcessor> known_processors() {
            {"int8 wide", {0.00886, 9.71, 11.1, 0.00286}},
            {"traffic", {0.0265, 0.0828}},
        }},
+      // Its bytes are widened to be multiplied, so int8 is slower than int16.
+      {"WebAssembly", "", "simd128", {{"int8 wide", {0.034, 20, 40, 0.002}}}},
   };
   return known;
 }

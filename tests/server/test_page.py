@@ -1,10 +1,9 @@
 """The page, in headless Chromium."""
 
 import gzip
-import shutil
 
 import pytest
-from selenium import webdriver
+from browser import start_chromium
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
 from tiny_language_models import oracle, reciting_weights, write_checkpoint
@@ -62,15 +61,7 @@ class Page:
 
 @pytest.fixture(scope="module")
 def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    # The sandbox does not start for root, and the browser has no business beyond the service.
-    for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "no-proxy-server"):
-        options.add_argument(f"--{flag}")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    options.add_argument("--window-size=1280,800")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+    with start_chromium() as driver:
         yield driver
 
 

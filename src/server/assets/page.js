@@ -40,7 +40,8 @@ async function call(path, body, signal) {
 // Drops the result and all work towards one, so that nothing stale can appear. Then runs the step.
 async function restart(step) {
   work.abort();
-  const { signal } = (work = new AbortController());
+  work = new AbortController();
+  const { signal } = work;
   show("", null);
   ui.error.textContent = "";
   ui.status.textContent = "Working…";
@@ -122,7 +123,8 @@ async function redact(signal) {
 
 // Null unless the bytes are UTF-8, or UTF-16 with a byte-order mark.
 function decode(bytes) {
-  const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2)] ?? "utf-8";
+  const encoding =
+    { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2)] ?? "utf-8";
   try {
     const text = new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
     return text.includes("\0") ? null : text;

@@ -1,6 +1,7 @@
 // The kernels of quantised models on every instruction set. They must give the reference's bits, so
 // scales are powers of two: nothing is rounded but the codes, whose ties are then frequent.
 
+#include "kernels/byte_kernels.h"
 #include "ops/integer/wires.h"
 #include "ops/spatial/pool.h"
 #include "passes/passes.h"
@@ -175,11 +176,15 @@ ops::Window three_by_three(ByteDraws& draws, int64_t height, int64_t width) {
           .sizes = {height, width}};
 }
 
-/// Demands the bits of `generic`, which convolves directly: the reference would take too long.
+/// Demands the bits of a direct convolution: the reference would take too long.
 void check_winograd(const ByteDraws& example) {
   static std::atomic<int> calls;
   static decltype(kernels::ByteKernels::convolve_tiles) convolve;
-  const Tensor expected = run_on(kernels::best_kernels("generic"), example);
+  kernels::Kernels direct = *kernels::instruction_sets()[0].kernels;
+  kernels::ByteKernels without_tiles = *direct.bytes;
+  without_tiles.convolve_tiles = nullptr;
+  direct.bytes = &without_tiles;
+  const Tensor expected = run_on(direct, example);
   for (const auto& [table, supported] : kernels::instruction_sets()) {
     convolve = table->bytes->convolve_tiles;
     if (!supported || convolve == nullptr) continue;

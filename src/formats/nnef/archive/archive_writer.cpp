@@ -1,6 +1,5 @@
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <random>
 #include <ranges>
@@ -9,6 +8,7 @@
 #include "base/function_ref.h"
 #include "base/output_file.h"
 #include "formats/nnef/archive/archive.h"
+#include "formats/nnef/archive/gzip.h"
 #include "formats/nnef/archive/tar_header.h"
 
 namespace tamis::nnef {
@@ -37,7 +37,7 @@ TarHeader header_for(const std::string& name, int64_t size) {
   return header;
 }
 
-void write_tar(const std::vector<Entry>& entries, FunctionRef<void(std::string_view)> write) {
+void write_tar(const std::vector<Entry>& entries, WriteBytes write) {
   for (const Entry& entry : entries) {
     const std::vector<Member> parts = entry.parts();
     int64_t size = 0;
@@ -47,20 +47,6 @@ void write_tar(const std::vector<Entry>& entries, FunctionRef<void(std::string_v
     write(std::string(-size & (tar_block - 1), '\0'));
   }
   write(std::string(2 * tar_block, '\0'));
-}
-
-void write_gzipped_tar(const std::vector<Entry>& entries, const File& file) {
-  // Weights hardly shrink, so higher levels would only take longer.
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(dup(file.descriptor()), "wb1"),
-                                                    gzclose);
-  const auto check = [&](bool has_worked) {
-    if (!has_worked) throw SystemError("cannot write " + file.name());
-  };
-  check(stream != nullptr && gzbuffer(stream.get(), 1 << 20) == 0);
-  write_tar(entries, [&](std::string_view bytes) {
-    check(gzfwrite(bytes.data(), 1, bytes.size(), stream.get()) == bytes.size());
-  });
-  check(gzclose(stream.release()) == Z_OK);
 }
 
 /// A hidden folder, whose files become the target's when they are complete. A target that exists
@@ -136,7 +122,7 @@ void write_archive(const fs::path& path, Packaging packaging, const std::vector<
   expect_replaceable(path);
   OutputFile output(path);
   if (packaging == Packaging::gzipped_tar) {
-    write_gzipped_tar(entries, output.file());
+    write_gzip(output.file(), [&](WriteBytes write) { write_tar(entries, write); });
   } else {
     write_tar(entries, [&](std::string_view bytes) {
       output.file().write(std::as_bytes(std::span(bytes)));

@@ -1,17 +1,15 @@
-#include <zlib.h>
-
 #include <algorithm>
 #include <charconv>
 
 #include "base/arithmetic.h"
 #include "base/buffer.h"
 #include "formats/nnef/archive/archive.h"
+#include "formats/nnef/archive/gzip.h"
 #include "formats/nnef/archive/tar_header.h"
 
 namespace tamis::nnef {
 namespace {
 
-constexpr std::string_view gzip_start = "\x1F\x8B";
 /// What is told apart only to say so.
 constexpr std::pair<std::string_view, std::string_view> other_starts[] = {
     {"BZh", "bzip2"}, {"\xFD\x37zXZ", "xz"}, {"\x28\xB5\x2F\xFD", "zstd"}, {"PK\3\4", "zip"}};
@@ -20,16 +18,12 @@ constexpr size_t most_members = 1'000'000;
 /// The bytes of a tar, in order.
 class TarStream {
  public:
-  TarStream(const Member& file, int64_t& room)
-      : rest_(file), room_(room), is_gzipped_(file.bytes.starts_with(gzip_start)) {
-    if (is_gzipped_ && inflateInit2(&stream_, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  TarStream(const Member& file, int64_t& room) : rest_(file), room_(room) {
+    if (file.bytes.starts_with(gzip_start)) gzip_.emplace(file.bytes);
   }
-  TarStream(const TarStream&) = delete;
-  TarStream& operator=(const TarStream&) = delete;
-  ~TarStream() { inflateEnd(&stream_); }
 
   Member take(int64_t size) {
-    if (!is_gzipped_) {
+    if (!gzip_) {
       require(size <= std::ssize(rest_.bytes), "the archive is cut short");
       const std::string_view bytes = rest_.bytes.substr(0, size);
       rest_.bytes.remove_prefix(size);
@@ -37,14 +31,14 @@ class TarStream {
     }
     spend(size);
     const auto buffer = std::make_shared<const Buffer>(size);
-    require(inflate_into(buffer->bytes()), "the archive is cut short");
+    require(gzip_->fill(buffer->bytes()), "the archive is cut short");
     return {{reinterpret_cast<const char*>(buffer->data()), buffer->size()}, buffer};
   }
 
   /// Reads on, since gzip has its checksum at the end.
   void finish() {
     std::array<std::byte, 1 << 14> ignored{};
-    while (is_gzipped_ && inflate_into(ignored)) spend(ignored.size());
+    while (gzip_ && gzip_->fill(ignored)) spend(ignored.size());
   }
 
  private:
@@ -54,33 +48,9 @@ class TarStream {
     room_ -= size;
   }
 
-  /// False if the data ends first.
-  bool inflate_into(std::span<std::byte> target) {
-    constexpr size_t most_at_once = size_t{1} << 30;
-    while (!target.empty()) {
-      if (has_ended_ && !rest_.bytes.starts_with(gzip_start)) return false;
-      if (has_ended_) inflateReset(&stream_);
-      const size_t given = std::min(rest_.bytes.size(), most_at_once);
-      const size_t wanted = std::min(target.size(), most_at_once);
-      stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(rest_.bytes.data()));
-      stream_.avail_in = given;
-      stream_.next_out = reinterpret_cast<Bytef*>(target.data());
-      stream_.avail_out = wanted;
-      const int status = inflate(&stream_, Z_NO_FLUSH);
-      require(status != Z_BUF_ERROR, "the archive is cut short");
-      require(status == Z_OK || status == Z_STREAM_END, "the gzip data is damaged");
-      has_ended_ = status == Z_STREAM_END;
-      rest_.bytes.remove_prefix(given - stream_.avail_in);
-      target = target.subspan(wanted - stream_.avail_out);
-    }
-    return true;
-  }
-
   Member rest_;
   int64_t& room_;
-  bool is_gzipped_;
-  bool has_ended_ = false;
-  z_stream stream_{};
+  std::optional<GzipReader> gzip_;
 };
 
 std::string_view text_in(std::span<const char> field) {

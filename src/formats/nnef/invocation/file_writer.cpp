@@ -1,7 +1,7 @@
-#include <charconv>
 #include <cmath>
 #include <cstring>
 
+#include "base/real_number.h"
 #include "formats/nnef/invocation/writer.h"
 
 namespace tamis::nnef {
@@ -25,10 +25,8 @@ std::string real_text(double number) {
 }
 
 std::string real_text(float number) {
-  const std::string shortest = fmt::to_string(number);
   // It is read as a double first, so it is rounded twice.
-  double read = 0;
-  std::from_chars(shortest.data(), shortest.data() + shortest.size(), read);
+  const double read = read_real(fmt::to_string(number)).value_or(0);
   return real_text(static_cast<float>(read) == number ? read : double{number});
 }
 

@@ -44,10 +44,12 @@ class Registry {
   /// A form that others read too. `dumper` is asked only about nodes whose types and sizes they
   /// know. Unless it gives the node's outputs, the node is saved in the derived form.
   template <typename Class>
-  void dump(void (*dumper)(const Class& operation, GraphWriter& writer)) {
+  void dump([[maybe_unused]] void (*dumper)(const Class& operation, GraphWriter& writer)) {
+#if !defined(TAMIS_WITHOUT_SAVING)  // The linker then drops the dumpers.
     dumpers_[typeid(Class)] = [dumper](const Operator& operation, GraphWriter& writer) {
       dumper(static_cast<const Class&>(operation), writer);
     };
+#endif
   }
 
   /// Our own form, `tamis_name(inputs..., attribute = ...)`. Loading copies `sample` and writes

@@ -1,6 +1,6 @@
 // The symbols that a file declares, and what binds them.
 
-#include <sstream>
+#include <charconv>
 
 #include "formats/nnef/invocation/evaluator.h"
 
@@ -10,6 +10,14 @@ namespace {
 constexpr std::string_view known_registries[] = {
     "tract_core",         "tract_onnx",  "tract_pulse",    "pulse",
     "tract_transformers", "tract_extra", "tract_resource", "tamis"};
+
+/// Takes an integer and the white space before it off the text.
+bool take_number(std::string_view& text, int64_t& number) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  text.remove_prefix(end - text.begin());
+  return error == std::errc();
+}
 
 }  // namespace
 
@@ -32,10 +40,11 @@ void Evaluator::declare_symbol(const Extension& extension) {
   } else if (extension.name == "tamis_ragged_symbol") {
     loading_.sizes[text] = Dimension::tokens();
   } else if (extension.name == "tamis_symbol") {
-    std::istringstream words(text);
-    std::string name;
+    const std::string name = text.substr(0, text.find_first_of(" \t"));
+    std::string_view rest = std::string_view(text).substr(name.size());
     Interval range;
-    require(words >> name >> range.least >> range.most && range.least <= range.most,
+    require(take_number(rest, range.least) && take_number(rest, range.most) &&
+                range.least <= range.most,
             "expected a name, and its least and greatest values");
     const Symbol symbol = Symbol::fresh(range);
     loading_.sizes[name] = Dimension(symbol);

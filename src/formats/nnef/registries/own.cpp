@@ -176,6 +176,7 @@ void derive_control(Registry& registry) {
 }
 
 void derive_tables(Registry& registry) {
+#if !defined(TAMIS_WITHOUT_STRINGS)
   registry.derive(ChangeCase(false));
   registry.derive(SplitText("", -1));
   registry.derive(Match(""), [](const Match& filled, size_t) { return Match(filled.pattern()); });
@@ -185,6 +186,7 @@ void derive_tables(Registry& registry) {
     compiled.width = filled.width;
     return compiled;
   });
+#endif
   registry.derive(Lookup(Tensor()), [](const Lookup& filled, size_t) {
     return Lookup(filled.keys(), filled.must_find());
   });

@@ -3,6 +3,7 @@
 #include <limits>
 #include <set>
 
+#include "base/real_number.h"
 #include "formats/nnef/syntax/lexer.h"
 
 namespace tamis::nnef {
@@ -301,12 +302,18 @@ class Parser {
 
   Expression number(Place place, std::string digits) {
     digits += lexer_.token();
-    const char* const end = digits.data() + digits.size();
-    const bool is_real = digits.find_first_of(".eE") != digits.npos;
-    Expression result = {is_real ? Kind::real : Kind::integer, place};
-    const auto [last, error] = is_real ? std::from_chars(digits.data(), end, result.real)
-                                       : std::from_chars(digits.data(), end, result.integer);
-    if (error != std::errc() || last != end) lexer_.fail_expecting("a number that 64 bits hold");
+    Expression result = {Kind::integer, place};
+    bool fits = false;
+    if (digits.find_first_of(".eE") == digits.npos) {
+      const char* const end = digits.data() + digits.size();
+      const auto [last, error] = std::from_chars(digits.data(), end, result.integer);
+      fits = error == std::errc() && last == end;
+    } else if (const auto real = read_real(digits)) {
+      result.kind = Kind::real;
+      result.real = *real;
+      fits = true;
+    }
+    if (!fits) lexer_.fail_expecting("a number that 64 bits hold");
     lexer_.advance();
     return result;
   }

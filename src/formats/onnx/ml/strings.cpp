@@ -1,52 +1,14 @@
-#include "ops/strings/strings.h"
-
 #include "formats/onnx/ml/ml.h"
 #include "formats/onnx/ml/tables.h"
 #include "formats/onnx/scientific/scientific.h"
 #include "ops/tabular/lookup.h"
 
+#if !defined(TAMIS_WITHOUT_STRINGS)
+#include "ops/strings/strings.h"
+#endif
+
 namespace tamis::onnx {
 namespace {
-
-Wire without_stop_words(const NodeView& node, Wire words) {
-  Tensor stop_words = list_in(node, {"stopwords"});
-  Wire compared = words;
-  if (!node.flag("is_case_sensitive")) {
-    const ChangeCase lower(false);
-    for (std::string& word : stop_words.strings()) word = lower.apply(word);
-    compared = node.builder().add(lower, words);
-  }
-  return compress(words, node.builder().add(Lookup(stop_words), compared) < 0, 0);
-}
-
-Wires translate_string_normalizer(const NodeView& node) {
-  const std::string_view locale = node.text("locale");
-  const std::string_view language = locale.substr(0, locale.find_first_of("_-."));
-  require(language != "tr" && language != "az", "the case rules of {:?} are not supported", locale);
-  require(node[0].rank() == 1 || node[0].rank() == 2, "expected one row of strings");
-  Wire words = reshape(node[0], {node[0].size(-1)});
-  if (!node.texts("stopwords").empty()) words = without_stop_words(node, words);
-  if (const size_t action = node.choice("case_change_action", {"NONE", "LOWER", "UPPER"}))
-    words = node.builder().add(ChangeCase(action == 2), words);
-  // An empty string stands for no words at all.
-  words = pad(words, {0}, {maximum(words.size(0), 1) - words.size(0)});
-  return node[0].rank() == 2 ? unsqueeze(words, {0}) : words;
-}
-
-Wires translate_tokenizer(const NodeView& node) {
-  Tokenize::Attributes attributes = {.patterns = node.texts("separators"),
-                                     .fewest_characters = node.integer("mincharnum"),
-                                     .marks_ends = node.flag("mark")};
-  if (attributes.patterns.empty() || attributes.patterns == std::vector<std::string>{""}) {
-    // One empty separator asks for single characters.
-    attributes.patterns = {
-        std::string(attributes.patterns.empty() ? node.attribute("tokenexp").text : "(?s).")};
-    attributes.keeps_matches = true;
-  }
-  Tokenize tokenize(attributes);
-  tokenize.padding = node.text("pad_value");
-  return node.builder().add(tokenize, node[0]);
-}
 
 /// The pool lists the grams of each length in turn, from where `ngram_counts` says.
 CountGrams::Attributes grams_of(const NodeView& node, const Shape& pool) {
@@ -88,23 +50,68 @@ Wires translate_tf_idf(const NodeView& node) {
   return node[0].rank() < 2 ? squeeze(scores, {0}) : scores;
 }
 
+#if !defined(TAMIS_WITHOUT_STRINGS)
+
+Wire without_stop_words(const NodeView& node, Wire words) {
+  Tensor stop_words = list_in(node, {"stopwords"});
+  Wire compared = words;
+  if (!node.flag("is_case_sensitive")) {
+    const ChangeCase lower(false);
+    for (std::string& word : stop_words.strings()) word = lower.apply(word);
+    compared = node.builder().add(lower, words);
+  }
+  return compress(words, node.builder().add(Lookup(stop_words), compared) < 0, 0);
+}
+
+Wires translate_string_normalizer(const NodeView& node) {
+  const std::string_view locale = node.text("locale");
+  const std::string_view language = locale.substr(0, locale.find_first_of("_-."));
+  require(language != "tr" && language != "az", "the case rules of {:?} are not supported", locale);
+  require(node[0].rank() == 1 || node[0].rank() == 2, "expected one row of strings");
+  Wire words = reshape(node[0], {node[0].size(-1)});
+  if (!node.texts("stopwords").empty()) words = without_stop_words(node, words);
+  if (const size_t action = node.choice("case_change_action", {"NONE", "LOWER", "UPPER"}))
+    words = node.builder().add(ChangeCase(action == 2), words);
+  // An empty string stands for no words at all.
+  words = pad(words, {0}, {maximum(words.size(0), 1) - words.size(0)});
+  return node[0].rank() == 2 ? unsqueeze(words, {0}) : words;
+}
+
+Wires translate_tokenizer(const NodeView& node) {
+  Tokenize::Attributes attributes = {.patterns = node.texts("separators"),
+                                     .fewest_characters = node.integer("mincharnum"),
+                                     .marks_ends = node.flag("mark")};
+  if (attributes.patterns.empty() || attributes.patterns == std::vector<std::string>{""}) {
+    // One empty separator asks for single characters.
+    attributes.patterns = {
+        std::string(attributes.patterns.empty() ? node.attribute("tokenexp").text : "(?s).")};
+    attributes.keeps_matches = true;
+  }
+  Tokenize tokenize(attributes);
+  tokenize.padding = node.text("pad_value");
+  return node.builder().add(tokenize, node[0]);
+}
+
+#endif
+
 }  // namespace
 
 Translators string_translators() {
-  using Node = const NodeView&;
   return {
+      {"TfIdfVectorizer", translate_tf_idf},
+#if !defined(TAMIS_WITHOUT_STRINGS)
       {"RegexFullMatch",
-       [](Node node) {
+       [](const NodeView& node) {
          return node.builder().add(Match(std::string(node.text("pattern"))), node[0]);
        }},
       {"StringNormalizer", translate_string_normalizer},
       {"StringSplit",
-       [](Node node) {
+       [](const NodeView& node) {
          return node.builder().add_all(
              SplitText(std::string(node.text("delimiter")), node.integer("maxsplit", -1)), node[0]);
        }},
-      {"TfIdfVectorizer", translate_tf_idf},
       {"com.microsoft.Tokenizer", translate_tokenizer},
+#endif
   };
 }
 
