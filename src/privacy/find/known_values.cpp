@@ -70,18 +70,17 @@ void KnownValues::learn_name(std::string_view name, std::span<const Word> words,
 }
 
 void KnownValues::add(std::span<const Word> phrase, const Candidate& candidate, Use use) {
-  const size_t id = lexicon_.add(phrase, std::ssize(entries_));
-  if (id == entries_.size()) {
-    entries_.push_back(
-        {{{}, candidate.label, candidate.type, Evidence::recurrence, candidate.score}, use});
-  }
-  entries_[id].use = std::min(entries_[id].use, use);
+  const int id = lexicon_.add(phrase, entry_count_);
+  if (id == entry_count_) ++entry_count_;
+  Entry& entry = entries_.edit(
+      id, {{{}, candidate.label, candidate.type, Evidence::recurrence, candidate.score}, use});
+  entry.use = std::min(entry.use, use);
 }
 
 void KnownValues::search(const Reading& reading, Candidates& found) const {
   const std::string_view text = reading.text();
   for (const auto& match : lexicon_.search(split_words(text))) {
-    const auto& [candidate, use] = entries_[match.id];
+    const auto& [candidate, use] = *entries_.find(match.id);
     if (use != Use::anywhere && glyph_at(text, match.start) != Glyph::upper) continue;
     if (use == Use::used_as_name && may_be_common(text, match)) continue;
     found.push_back(candidate.over(match));

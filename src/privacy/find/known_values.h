@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "privacy/find/candidate.h"
 #include "privacy/find/lexicon.h"
 #include "privacy/find/reading.h"
@@ -32,7 +30,8 @@ class KnownValues {
   void add(std::span<const Word> phrase, const Candidate& candidate, Use use);
 
   Lexicon lexicon_;
-  std::vector<Entry> entries_;
+  ForkableMap<int, Entry> entries_;
+  int entry_count_ = 0;
 };
 
 }  // namespace tamis

@@ -54,8 +54,8 @@ std::vector<Word> split_words(std::string_view text, Humps humps) {
 int Lexicon::add(std::span<const Word> phrase, int id) {
   if (phrase.empty()) return id;
   uint64_t hash = 0;
-  for (const Word& word : phrase) ids_.try_emplace(hash = mix(hash, word.hash), only_a_start);
-  int& known = ids_[hash];
+  for (const Word& word : phrase) ids_.edit(hash = mix(hash, word.hash), only_a_start);
+  int& known = ids_.edit(hash, only_a_start);
   if (known == only_a_start) known = id;
   return known;
 }
@@ -63,9 +63,9 @@ int Lexicon::add(std::span<const Word> phrase, int id) {
 std::optional<int> Lexicon::find(std::span<const Word> phrase) const {
   uint64_t hash = 0;
   for (const Word& word : phrase) hash = mix(hash, word.hash);
-  const auto found = ids_.find(hash);
-  if (found == ids_.end() || found->second == only_a_start) return std::nullopt;
-  return found->second;
+  const int* id = ids_.find(hash);
+  if (id == nullptr || *id == only_a_start) return std::nullopt;
+  return *id;
 }
 
 std::vector<Lexicon::Match> Lexicon::search(std::span<const Word> words) const {
@@ -73,10 +73,9 @@ std::vector<Lexicon::Match> Lexicon::search(std::span<const Word> words) const {
   for (auto first = words.begin(); first != words.end(); ++first) {
     uint64_t hash = 0;
     for (auto last = first; last != words.end(); ++last) {
-      const auto found = ids_.find(hash = mix(hash, last->hash));
-      if (found == ids_.end()) break;
-      if (found->second != only_a_start)
-        matches.push_back({{first->start, last->end}, found->second});
+      const int* id = ids_.find(hash = mix(hash, last->hash));
+      if (id == nullptr) break;
+      if (*id != only_a_start) matches.push_back({{first->start, last->end}, *id});
     }
   }
   return matches;

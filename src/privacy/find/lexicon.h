@@ -4,9 +4,9 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "privacy/find/forkable_map.h"
 #include "text/tokens.h"
 
 namespace tamis {
@@ -41,7 +41,7 @@ class Lexicon {
   static constexpr int only_a_start = -1;
 
   /// By the hash of each phrase, and of each start of one.
-  std::unordered_map<uint64_t, int> ids_;
+  ForkableMap<uint64_t, int> ids_;
 };
 
 }  // namespace tamis
