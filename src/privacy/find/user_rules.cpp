@@ -21,6 +21,20 @@ std::vector<std::string> spellings_of(std::string_view entry) {
   return spellings;
 }
 
+/// The first match from `position` on. To be sure of a short match, as of `a*b|a`, RE2 may read all
+/// that follows, and again for the next. So it sees only about as much as a usual window holds,
+/// until a match needs more.
+bool find_match(const RE2& pattern, std::string_view text, size_t position,
+                re2::StringPiece& match) {
+  constexpr size_t unsure = 4 << 10;
+  for (size_t reach = 32 << 10;; reach *= 2) {
+    const size_t end = std::min(position + reach, text.size());
+    const bool is_found = pattern.Match(text, position, end, RE2::UNANCHORED, &match, 1);
+    if (end == text.size()) return is_found;
+    if (is_found && match.data() + match.size() - text.data() + unsure <= end) return true;
+  }
+}
+
 }  // namespace
 
 UserPattern compile_user_pattern(const std::string& pattern) {
@@ -63,8 +77,7 @@ void UserRules::search(const Reading& reading, Candidates& found) const {
   for (const auto& [label, pattern] : patterns_) {
     re2::StringPiece match;
     for (size_t position = 0;
-         position < body.size() &&
-         pattern->Match(body, position, body.size(), RE2::UNANCHORED, &match, 1);) {
+         position < body.size() && find_match(*pattern, body, position, match);) {
       // `\C` matches single bytes.
       const size_t start = round_down_to_character(body, match.data() - body.data());
       const size_t end = match.data() - body.data() + match.size();

@@ -19,6 +19,25 @@ TEST(Switches, OnlyDoesNotSwitchOffTheUsersOwnLists) {
             "Zed runs <project> <code>");
 }
 
+TEST(Patterns, ReadOnlyAWindowForAShortMatch) {
+  const auto matches = [](const std::string& pattern, const std::string& text) {
+    Candidates found;
+    UserRules({.patterns = {{"code", {pattern}}}}).search(Reading::literal(text), found);
+    std::vector<std::pair<int64_t, int64_t>> ranges;
+    for (const ByteRange range : found) ranges.emplace_back(range.start, range.end);
+    return ranges;
+  };
+  using testing::ElementsAre;
+  using testing::Pair;
+  const std::string run(100'000, 'a');
+  EXPECT_THAT(matches("ba*c|b", "b" + run + "c"), ElementsAre(Pair(0, 1)));
+  EXPECT_THAT(matches("ba*", "b" + run + " b"),
+              ElementsAre(Pair(0, 100'001), Pair(100'002, 100'003)));
+  EXPECT_THAT(matches("a$", run), ElementsAre(Pair(99'999, 100'000)));
+  EXPECT_THAT(matches("b(cd)?", run.substr(0, 32'766) + "bcd" + run),
+              ElementsAre(Pair(32'766, 32'769)));
+}
+
 TEST(Switches, ShieldNothingElse) {
   const std::string text = "«url|https://app:orchid@host/x»";
   EXPECT_EQ(masked(text, {.skip = {"private_url"}}), "https://app:<PASSWORD>@host/x");
