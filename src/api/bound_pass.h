@@ -2,6 +2,8 @@
 
 #include <tamis/model.h>
 
+#include <unordered_map>
+
 #include "runtime/session.h"
 
 namespace tamis::api {
@@ -26,16 +28,29 @@ class BoundPass {
     std::shared_ptr<Buffer> fresh;
   };
 
-  void require_apart(const Tensor& own) const;
+  using Places = std::unordered_map<std::string_view, size_t>;
+
+  static Places places_of(const std::vector<Port>& ports);
+  static size_t port_for(const std::vector<Port>& ports, const Places& places,
+                         std::string_view kind, const char* name, size_t position);
+  ValueId owner_of(const Wanted& output) const;
+  void require_apart();
   std::byte* place(ValueId value, int64_t bytes);
   void hand_over();
+  void forget_wanted();
 
   Session session_;
   const Plan& plan_;
+  Places input_places_;
+  Places output_places_;
   std::vector<Tensor> inputs_;
   std::vector<bool> is_given_;
   std::span<tamis_binding> outputs_;
   std::vector<Wanted> wanted_;
+  /// By value: the first of the wanted that lies in it.
+  std::vector<Wanted*> wanted_in_;
+  /// The caller's tensors, and whether each is written.
+  std::vector<std::pair<const Tensor*, bool>> lent_;
 };
 
 }  // namespace tamis::api

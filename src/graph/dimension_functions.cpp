@@ -71,18 +71,18 @@ Dimension gathered(Kind kind, const Dimension& left, const Dimension& right,
                    FunctionRef<bool(const Dimension& kept, const Dimension& dropped)> absorbs) {
   if (left == right || absorbs(left, right)) return left;
   if (absorbs(right, left)) return right;
-  Dimensions operands;
-  for (const Dimension* side : {&left, &right}) {
-    const Atom* nested = side->atom();
-    for (const Dimension& added :
-         nested != nullptr && nested->kind == kind ? nested->operands : Dimensions{*side}) {
-      if (std::ranges::any_of(operands, [&](const Dimension& kept) {
-            return kept == added || absorbs(kept, added);
-          }))
-        continue;
-      std::erase_if(operands, [&](const Dimension& dropped) { return absorbs(added, dropped); });
-      operands.push_back(added);
-    }
+  const auto operands_of = [&](const Dimension& side) {
+    const Atom* nested = side.atom();
+    return nested != nullptr && nested->kind == kind ? nested->operands : Dimensions{side};
+  };
+  // Those of one side have been held against each other already.
+  Dimensions operands = operands_of(left);
+  for (const Dimension& added : operands_of(right)) {
+    if (std::ranges::any_of(
+            operands, [&](const Dimension& kept) { return kept == added || absorbs(kept, added); }))
+      continue;
+    std::erase_if(operands, [&](const Dimension& dropped) { return absorbs(added, dropped); });
+    operands.push_back(added);
   }
   if (operands.size() == 1) return operands[0];
   std::ranges::sort(operands, [](const Dimension& first, const Dimension& second) {
@@ -103,7 +103,8 @@ bool decides_broadcast(const Dimension& kept, const Dimension& dropped) {
   if (dropped == 1 || !range_of(kept).contains(1)) return true;
   if (range_of(dropped).least >= 1 && is_at_least(kept, dropped)) return true;
   const Symbol* symbol = kept.symbol();
-  if (symbol == nullptr || dropped.symbol() != nullptr) return false;
+  if (symbol == nullptr || dropped.symbol() != nullptr || !dropped.symbols().contains(*symbol))
+    return false;
   return dropped.substituted([&](const Symbol& other) {
     return other == *symbol ? Dimension(1) : Dimension(other);
   }) == 1;

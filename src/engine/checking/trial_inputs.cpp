@@ -22,10 +22,12 @@ Tensor random_values(ElementType type, const Shape& shape, std::pair<double, dou
   return values.converted(type);
 }
 
-bool is_sound(const Graph& graph, ValueId input) {
-  return std::ranges::any_of(graph.nodes(), [&](const Node& node) {
-    return node.as<ops::DecodeWav>() != nullptr && node.inputs[0] == input;
-  });
+std::set<ValueId> sounds_in(const Graph& graph) {
+  std::set<ValueId> sounds;
+  for (const Node& node : graph.nodes()) {
+    if (node.as<ops::DecodeWav>() != nullptr) sounds.insert(node.inputs[0]);
+  }
+  return sounds;
 }
 
 /// A WAV file: one second of one channel, in 16 bits.
@@ -59,15 +61,13 @@ std::map<Symbol, int64_t> symbols_in_bundle(const Graph& graph, const npz::Bundl
 }  // namespace
 
 std::vector<Tensor> make_inputs(const Graph& graph, const InputSources& sources) {
-  for (const auto& [name, range] : sources.random_ranges) {
-    require(std::ranges::count(graph.inputs(), name, &Port::name) > 0,
-            "the model has no input '{}' to give a range", name);
-  }
+  std::set<std::string_view> ports;
+  for (const Port& port : graph.inputs()) ports.insert(port.name);
+  for (const auto& [name, range] : sources.random_ranges)
+    require(ports.contains(name), "the model has no input '{}' to give a range", name);
+  for (const Port& port : graph.outputs()) ports.insert(port.name);
   for (const auto& [name, array] : sources.bundle) {
-    if (std::ranges::count(graph.inputs(), name, &Port::name) +
-            std::ranges::count(graph.outputs(), name, &Port::name) >
-        0)
-      continue;
+    if (ports.contains(name)) continue;
     sources.on_guess(fmt::format(
         "the array '{0}' is not used; if it is an input with a default, add -i {0}:FACT", name));
   }
@@ -79,6 +79,7 @@ std::vector<Tensor> make_inputs(const Graph& graph, const InputSources& sources)
       sources.on_guess(fmt::format("{} is taken as {}", symbol.name, known->second));
     return known->second;
   };
+  const std::set<ValueId> sounds = sounds_in(graph);
   std::mt19937 random(1);
   std::vector<Tensor> inputs;
   for (const auto& [name, value] : graph.inputs()) {
@@ -92,7 +93,7 @@ std::vector<Tensor> make_inputs(const Graph& graph, const InputSources& sources)
     require(sources.allows_random, "the bundle has no array '{}'", name);
     require(fact.is_known && !is_container(fact.type), "cannot make up the input '{}', which is {}",
             name, fact.to_string());
-    if (fact.type == ElementType::string && is_sound(graph, value)) {
+    if (fact.type == ElementType::string && sounds.contains(value)) {
       inputs.push_back(random_sound(random));
       sources.on_guess(fmt::format("'{}' is a second of noise", name));
       continue;

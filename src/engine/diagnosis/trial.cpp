@@ -121,7 +121,8 @@ std::string Trial::check_step(const Node& node, const Tolerance& tolerance) {
   inputs.reserve(node.inputs.size());
   for (const ValueId input : node.inputs)
     inputs.push_back(input == absent ? nullptr : &values.emplace_back(session_.value(input)));
-  Bindings bindings = session_.bindings();
+  Bindings bindings;
+  bindings.begin(&session_.bindings(), nullptr);
   for (size_t index = 0;
        const Tensor& expected : interpret(session_.plan().graph, node, Inputs(inputs, bindings))) {
     const Comparison comparison =

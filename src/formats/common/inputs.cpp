@@ -24,12 +24,15 @@ Fact described(Fact fact, const InputDescription& description) {
 
 void describe_inputs(NamedFacts& inputs, std::span<const std::string> descriptions,
                      SymbolTable& symbols) {
+  std::map<std::string_view, NamedFacts::iterator> by_name;
+  for (auto input = inputs.begin(); input != inputs.end(); ++input)
+    by_name.try_emplace(input->first, input);
   for (size_t place = 0; const std::string& text : descriptions) {
     const InputDescription description = symbols.parse_input(text);
-    const auto input =
-        description.name.empty()
-            ? inputs.begin() + std::min<int64_t>(place, std::ssize(inputs))
-            : std::ranges::find(inputs, description.name, &NamedFacts::value_type::first);
+    const auto input = description.name.empty()
+                           ? inputs.begin() + std::min<int64_t>(place, std::ssize(inputs))
+                       : by_name.contains(description.name) ? by_name[description.name]
+                                                            : inputs.end();
     if (input == inputs.end()) {
       std::vector<std::string_view> names;
       for (const auto& [name, fact] : inputs) names.push_back(name);

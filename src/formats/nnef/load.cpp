@@ -82,8 +82,13 @@ class GraphLoader {
   }
 
   Identifiers identifiers_of(Identifiers names) const {
+    std::map<std::string_view, std::string_view> identifiers;
     for (const auto& [identifier, name] : manifest_.names)
-      std::ranges::replace(names, name, identifier);
+      identifiers.try_emplace(name, identifier);
+    for (std::string& name : names) {
+      if (const auto found = identifiers.find(name); found != identifiers.end())
+        name = found->second;
+    }
     return names;
   }
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "formats/common/inputs.h"
 #include "formats/onnx/control_flow.h"
@@ -35,19 +37,29 @@ Fact declared_fact(const TypeMessage& type, SymbolTable* symbols) {
   return fact;
 }
 
-/// Whether some node of the graph would fail if the symbol were 0.
-bool rules_out_zero(const Graph& graph, const Symbol& symbol) {
-  const auto emptied = [&](const Symbol& other) { return other == symbol ? 0 : Dimension(other); };
-  return std::ranges::any_of(graph.nodes(), [&](const Node& node) {
-    return std::ranges::any_of(node.conditions, [&](const Condition& condition) {
-      try {
-        return condition.holds.symbols().contains(symbol) &&
-               condition.holds.substituted(emptied) == 0;
-      } catch (const Error&) {
-        return false;  // It divides by the symbol, and says nothing either way.
+/// The symbols that some node of the graph would fail on if they were 0.
+std::set<Symbol> never_zero(const Graph& graph) {
+  std::set<Symbol> found;
+  for (const Node& node : graph.nodes()) {
+    for (const Condition& condition : node.conditions) {
+      // Each symbol costs the whole expression, and to miss one only leaves more to the run.
+      constexpr size_t most_symbols = 6;
+      const std::set<Symbol> symbols = condition.holds.symbols();
+      if (symbols.size() > most_symbols) continue;
+      for (const Symbol& symbol : symbols) {
+        if (found.contains(symbol) || symbol.range.least != 0 || symbol.range.most == 0) continue;
+        const auto emptied = [&](const Symbol& other) {
+          return other == symbol ? 0 : Dimension(other);
+        };
+        try {
+          if (condition.holds.substituted(emptied) == 0) found.insert(symbol);
+        } catch (const Error&) {
+          continue;  // It divides by the symbol, and says nothing either way.
+        }
       }
-    });
-  });
+    }
+  }
+  return found;
 }
 
 class Loader {
@@ -59,15 +71,13 @@ class Loader {
         symbols_(options.symbols, options.assertions) {}
 
   Graph load(bool trusts_names) {
+    std::set<std::string_view> described;
+    for (const std::string_view text : options_.inputs)
+      described.insert(text.substr(0, text.rfind(':')));
     Inputs inputs;
     for (const ValueMessage& input : main_.inputs) {
       // An input with a default is a weight, in all but name, unless the user describes it.
-      const auto names_it = [&](std::string_view text) {
-        return text.substr(0, text.rfind(':')) == input.name;
-      };
-      if (main_.initializers.contains(input.name) &&
-          std::ranges::none_of(options_.inputs, names_it))
-        continue;
+      if (main_.initializers.contains(input.name) && !described.contains(input.name)) continue;
       inputs.emplace_back(input.name,
                           declared_fact(input.type, trusts_names ? &symbols_ : nullptr));
     }
@@ -108,10 +118,11 @@ class Loader {
   static std::vector<Condition> exclude_empty_axes(const Graph& graph, Inputs& inputs) {
     if (std::ranges::all_of(graph.nodes(), [](const Node& node) { return node.binds.empty(); }))
       return {};
+    const std::set<Symbol> filled = never_zero(graph);
     std::vector<Condition> conditions;
     std::string_view name;
     const auto tightened = [&](Symbol symbol) {
-      if (symbol.range.least == 0 && symbol.range.most > 0 && rules_out_zero(graph, symbol)) {
+      if (filled.contains(symbol)) {
         conditions.push_back(
             {at_least(Dimension(symbol), 1),
              fmt::format("input '{}' has an empty axis that the model cannot take", name)});
@@ -119,10 +130,10 @@ class Loader {
       }
       return Dimension(symbol);
     };
-    for (const Port& port : graph.inputs()) {
-      Fact& fact = std::ranges::find(inputs, port.name, &Inputs::value_type::first)->second;
-      name = port.name;
-      fact = graph.fact(port.value);
+    for (auto port = graph.inputs().begin(); auto& [own_name, fact] : inputs) {
+      if (fact.constant) continue;
+      name = own_name;
+      fact = graph.fact(port++->value);
       for (Dimension& size : fact.shape) size = size.substituted(tightened);
     }
     return conditions;
@@ -130,20 +141,20 @@ class Loader {
 
   /// A node's name stands for its outputs.
   Names values_named(const std::vector<std::string>& names) const {
+    std::unordered_set<std::string_view> known;
+    std::unordered_map<std::string_view, const NodeMessage*> nodes;
+    for (const ValueMessage& input : main_.inputs) known.insert(input.name);
+    for (const NodeMessage& node : main_.nodes) {
+      known.insert(node.outputs.begin(), node.outputs.end());
+      nodes.try_emplace(node.name, &node);
+    }
     Names values;
     for (const std::string& name : names) {
-      const auto input = std::ranges::find(main_.inputs, name, &ValueMessage::name);
-      const auto maker = std::ranges::find_if(main_.nodes, [&](const NodeMessage& node) {
-        return std::ranges::count(node.outputs, name) > 0;
-      });
-      const auto node = std::ranges::find(main_.nodes, name, &NodeMessage::name);
-      if (input != main_.inputs.end()) {
-        values.push_back(input->name);
-      } else if (maker != main_.nodes.end()) {
-        values.push_back(*std::ranges::find(maker->outputs, name));
+      if (const auto value = known.find(name); value != known.end()) {
+        values.push_back(*value);
       } else {
-        require(node != main_.nodes.end(), "there is no value or node '{}'", name);
-        std::ranges::copy_if(node->outputs, std::back_inserter(values),
+        require(nodes.contains(name), "there is no value or node '{}'", name);
+        std::ranges::copy_if(nodes[name]->outputs, std::back_inserter(values),
                              [](std::string_view output) { return !output.empty(); });
       }
     }
@@ -163,18 +174,19 @@ class Loader {
       }
       inputs.emplace_back(name, fact);
     }
-    std::ranges::copy_if(own, std::back_inserter(inputs), [&](const auto& input) {
-      return std::ranges::count(names, input.first) == 0;
-    });
+    const std::set<std::string_view> cut(names.begin(), names.end());
+    std::ranges::copy_if(own, std::back_inserter(inputs),
+                         [&](const auto& input) { return !cut.contains(input.first); });
     return inputs;
   }
 
   void drop_unneeded(Inputs& inputs, const Names& outputs) const {
+    std::set<std::string_view> given;
+    for (const auto& [name, fact] : inputs) given.insert(name);
     std::set<std::string_view> needed;
     order_nodes(main_.nodes, outputs, [&](std::string_view name) {
       needed.insert(name);
-      return main_.initializers.contains(name) ||
-             std::ranges::count(inputs, name, &Inputs::value_type::first) > 0;
+      return main_.initializers.contains(name) || given.contains(name);
     });
     std::erase_if(inputs, [&](const auto& input) { return !needed.contains(input.first); });
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "ops/matmul.h"
 #include "ops/normalization.h"
@@ -14,6 +15,29 @@ namespace {
 Dimensions abbreviated_all(Builder& builder, Dimensions sizes, Interval range = any_size) {
   for (Dimension& size : sizes) size = builder.abbreviated(size, 24, range);
   return sizes;
+}
+
+/// A size that joins more symbols than this gets one of its own. Otherwise each step of a chain, or
+/// each part of a fan, would work on all the symbols before it.
+constexpr size_t most_symbols = 8;
+
+bool has_many_symbols(const Dimension& size) {
+  return std::cmp_greater(size.weight(), most_symbols) && size.symbols().size() > most_symbols;
+}
+
+Dimension with_few_symbols(Builder& builder, const Dimension& size) {
+  return has_many_symbols(size) ? builder.abbreviated(size, 0) : size;
+}
+
+/// Adds a node whose result's sizes join those of its inputs.
+template <typename Class>
+Wire add_joining(Class operation, const Wires& inputs) {
+  Builder& builder = inputs[0].builder();
+  const Wire result = builder.add(std::move(operation), inputs);
+  if (std::ranges::none_of(result.shape(), has_many_symbols)) return result;
+  Dimensions sizes = result.shape();
+  for (Dimension& size : sizes) size = with_few_symbols(builder, size);
+  return reshape(result, sizes);
 }
 
 Shape ascending_axes(Shape axes, int64_t rank) {
@@ -34,12 +58,12 @@ Wire unary(Unary::Function function, Wire input) {
 
 Wire binary(Binary::Function function, const Operand& left, const Operand& right) {
   const Wire first = left.like(right.wire);
-  return first.builder().add(Binary(function), {first, right.like(first)});
+  return add_joining(Binary(function), {first, right.like(first)});
 }
 
 Wire select(Wire condition, const Operand& if_true, const Operand& if_false) {
   const Wire first = if_true.like(if_false.wire);
-  return condition.builder().add(Select(), {condition, first, if_false.like(first)});
+  return add_joining(Select(), {condition, first, if_false.like(first)});
 }
 
 Wire cast(Wire input, ElementType type) {
@@ -109,19 +133,20 @@ Wire reverse(Wire input, int64_t axis) {
 }
 
 Wires split(Wire input, int64_t axis, const Dimensions& lengths) {
+  Dimensions starts = {0};
+  for (const Dimension& length : lengths)
+    starts.push_back(with_few_symbols(input.builder(), starts.back() + length));
   // A reshape has each run check that they add up.
   Dimensions sizes = input.shape();
-  sizes[input.axis(axis)] = std::accumulate(lengths.begin(), lengths.end(), Dimension());
+  sizes[input.axis(axis)] = starts.back();
   if (equals(sizes[input.axis(axis)], input.size(axis)) == 0) {
     fail("the lengths {} do not add up to axis {} of {}", to_string(lengths), axis,
          input.fact().to_string());
   }
   const Wire whole = reshape(input, sizes);
   Wires parts;
-  for (Dimension start = 0; const Dimension& length : lengths) {
-    parts.push_back(slice(whole, axis, start, length));
-    start = start + length;
-  }
+  for (const Dimension& length : lengths)
+    parts.push_back(slice(whole, axis, starts[parts.size()], length));
   return parts;
 }
 
@@ -130,7 +155,19 @@ Wire concat(const Wires& parts, int64_t axis) {
   Wires filled_parts = parts;
   std::erase_if(filled_parts, [&](Wire part) { return part.size(axis) == 0; });
   if (filled_parts.size() <= 1) return filled_parts.empty() ? parts[0] : filled_parts[0];
-  return parts[0].builder().add(Concat(filled_parts[0].axis(axis)), filled_parts);
+  // To add up the sizes takes the parts times their symbols, so many of both go by groups.
+  constexpr int64_t most_parts = 256;
+  std::set<Symbol> symbols;
+  for (const Wire& part : filled_parts) symbols.merge(part.size(axis).symbols());
+  if (std::ssize(filled_parts) <= most_parts || symbols.size() <= most_parts)
+    return add_joining(Concat(filled_parts[0].axis(axis)), filled_parts);
+  Wires groups;
+  for (auto next = filled_parts.begin(); next != filled_parts.end();) {
+    const auto first = next;
+    next += std::min<int64_t>(most_parts, filled_parts.end() - first);
+    groups.push_back(concat(Wires(first, next), axis));
+  }
+  return concat(groups, axis);
 }
 
 Wire expand(Wire input, const Dimensions& sizes) {
@@ -175,7 +212,7 @@ Wire matmul(Wire left, Wire right, bool transposed) {
   if (right.rank() == 1) return squeeze(matmul(left, unsqueeze(right, {1})), {-1});
   if (left.rank() == 1 && right.rank() > 2)
     return squeeze(matmul(unsqueeze(left, {0}), right, transposed), {-2});
-  return left.builder().add(MatMul({transposed}), {left, right});
+  return add_joining(MatMul({transposed}), {left, right});
 }
 
 Wire filled(Builder& builder, double value, ElementType type, const Dimensions& sizes) {

@@ -2,6 +2,7 @@
 
 #include "graph/patch.h"
 #include "ops/control_flow.h"
+#include "ops/sequence.h"
 
 namespace tamis::ops {
 namespace {
@@ -18,14 +19,15 @@ class BodyBuilder {
   }
 
   Body finish(const Wires& outputs) {
+    Graph whole = graph_;
+    facts.clear();
     for (const Wire& output : outputs) {
-      graph_.add_output(std::to_string(facts.size()), output.id());
+      whole.add_output(std::to_string(facts.size()), output.id());
       facts.push_back(seen_from_outside(output.fact()));
     }
-    return std::make_shared<const Graph>(without_dead_nodes(graph_));
+    return std::make_shared<const Graph>(without_dead_nodes(std::move(whole)));
   }
 
- private:
   Fact seen_from_outside(Fact fact) const {
     if (fact.part) return Fact::container(fact.type, seen_from_outside(*fact.part));
     fact.constant.reset();
@@ -37,6 +39,7 @@ class BodyBuilder {
     return fact;
   }
 
+ private:
   Graph graph_;
   uint64_t first_serial_ = Symbol::fresh().serial;
 
@@ -44,6 +47,71 @@ class BodyBuilder {
   Builder builder;
   std::vector<Fact> facts;
 };
+
+/// A carried value at whose end each turn puts an item. To carry it would copy it at each turn, so
+/// the loop stacks the items, and they are put there afterwards.
+struct Append {
+  /// The carried value as the last turn would have left it.
+  Wire after(Wire first, Wire stack) const {
+    if (axis) return concat({first, flatten(move_axis(stack, 0, *axis), *axis, *axis + 2)}, *axis);
+    return stack.builder().add(SplitToSequence(0, true), {stack, scalar_of(stack.builder(), 1)});
+  }
+
+  size_t place;
+  Wire item;
+  std::optional<int64_t> axis;  // None for a sequence.
+};
+
+/// Those whose items all have one shape. A sequence must also start empty.
+std::vector<Append> appends_in(const BodyBuilder& body, const LoopStart& start, const Turn& turn,
+                               const Wires& outputs) {
+  std::vector<Append> appends;
+  for (size_t place = 0; place < turn.carried.size(); ++place) {
+    Builder& builder = turn.carried[place].builder();
+    const Node* node = builder.graph().producer(outputs[1 + place].id());
+    if (node == nullptr || node->input(0) != turn.carried[place].id() || !node->conditions.empty())
+      continue;
+    const auto* joining = node->inputs.size() == 2 ? node->as<Concat>() : nullptr;
+    const std::optional<Tensor>& first = start.carried[place].fact().constant;
+    const bool inserts = node->as<EditSequence>() != nullptr && first && first->parts().empty() &&
+                         node->input(EditSequence::position) == absent &&
+                         node->input(EditSequence::part) != absent;
+    if (joining == nullptr && !inserts) continue;
+    const Wire item = builder.wire(node->inputs.back());
+    const Fact fact = body.seen_from_outside(item.fact());
+    if (fact.is_known && !is_container(fact.type) && fact.rank() < Graph::highest_rank &&
+        std::ranges::count(fact.shape, Fact::varying) == 0)
+      appends.push_back({place, item, inserts ? std::nullopt : std::optional(joining->axis)});
+  }
+  return appends;
+}
+
+/// The body's outputs, with those values handed on as they are, and their items stacked.
+Wires with_items_stacked(Wires outputs, const Turn& turn, const std::vector<Append>& appends) {
+  for (const Append& append : appends) {
+    outputs[1 + append.place] = turn.carried[append.place];
+    outputs.push_back(append.item);
+  }
+  return outputs;
+}
+
+/// Leaves those whose value and size nothing else needs, in a body that stacks all their items.
+void drop_those_read(std::vector<Append>& appends, const Graph& body) {
+  std::vector<int> uses(body.value_count());
+  std::set<Symbol> symbols;
+  for (const Port& output : body.outputs()) ++uses[output.value];
+  for (const Node& node : body.nodes()) {
+    symbols.merge(node.symbols_read());
+    for (const ValueId input : node.inputs) {
+      if (input != absent) ++uses[input];
+    }
+  }
+  std::erase_if(appends, [&](const Append& append) {
+    const ValueId value = body.inputs()[Loop::first_carried + append.place].value;
+    const Symbol* length = append.axis ? body.fact(value).shape[*append.axis].symbol() : nullptr;
+    return uses[value] > 1 || (length != nullptr && symbols.contains(*length));
+  });
+}
 
 }  // namespace
 
@@ -119,7 +187,8 @@ Wires build_loop(Builder& builder, const LoopStart& start, const Captures& captu
     turn.captured = captures.declare(body.builder, captures.facts());
 
     Loop loop;
-    loop.body = body.finish(build(turn));
+    const Wires outputs = build(turn);
+    loop.body = body.finish(outputs);
     loop.carried = std::ssize(carried);
     require(body.facts.size() > carried.size(), "its body has too few outputs");
     std::vector<Fact> next(carried.size());
@@ -127,14 +196,23 @@ Wires build_loop(Builder& builder, const LoopStart& start, const Captures& captu
                    common_fact);
     if (!std::ranges::equal(std::exchange(carried, next), next, &Fact::matches)) continue;
 
+    std::vector<Append> appends = appends_in(body, start, turn, outputs);
+    if (!appends.empty()) {
+      drop_those_read(appends, *body.finish(with_items_stacked(outputs, turn, appends)));
+      loop.body = body.finish(with_items_stacked(outputs, turn, appends));
+    }
     for (const Fact& fact : carried) loop.results.add(fact);
     for (Fact stack : std::span(body.facts).subspan(1 + carried.size())) {
       require(!is_container(stack.type), "only tensors can be stacked");
       if (stack.is_known) stack.shape.insert(stack.shape.begin(), Fact::varying);
       loop.results.add(stack);
     }
-    return builder.add_all(
+    Wires results = builder.add_all(
         loop, joined(joined({start.limit, start.condition}, start.carried), captures.wires()));
+    for (size_t stack = outputs.size() - 1; const Append& append : appends)
+      results[append.place] = append.after(start.carried[append.place], results[stack++]);
+    results.resize(outputs.size() - 1);
+    return results;
   }
 }
 

@@ -103,7 +103,9 @@ bool GraphWriter::is_plain() const {
   };
   return std::ranges::all_of(node_->inputs, is_plain_value) &&
          std::ranges::all_of(node_->outputs, is_plain_value) && node_->binds.empty() &&
-         std::ranges::includes(file_.input_symbols_, node_->symbols_read());
+         std::ranges::all_of(node_->symbols_read(), [&](const Symbol& symbol) {
+           return file_.input_symbols_.contains(symbol);
+         });
 }
 
 std::string GraphWriter::name_for(ValueId value, std::string_view wish) {

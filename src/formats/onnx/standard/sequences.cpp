@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "formats/onnx/standard/standard.h"
 #include "ops/sequence.h"
 
@@ -21,9 +23,17 @@ std::optional<Wire> part_as_slice(Wire sequence, Wire position) {
   const int64_t place = *places->front().constant();
   const Wire data = builder.wire(producer->inputs[SplitToSequence::data]);
   const Wire given = builder.wire(producer->inputs[SplitToSequence::lengths]);
+  // Each part would add up all the lengths.
+  if (product_of(given.shape()).constant().value_or(0) > Builder::most_elements)
+    return std::nullopt;
   const auto lengths = builder.known_elements(given);
   if (!lengths || (given.rank() > 0 && place >= std::ssize(*lengths))) return std::nullopt;
-  if (given.rank() > 0) return split(data, cut->axis, *lengths)[place];
+  if (given.rank() > 0) {
+    const auto own = lengths->begin() + place;
+    return split(data, cut->axis,
+                 {std::accumulate(lengths->begin(), own, Dimension()), *own,
+                  std::accumulate(own + 1, lengths->end(), Dimension())})[1];
+  }
   const Dimension start = lengths->front() * place;
   if (cut->drops_axis) return squeeze(slice(data, cut->axis, start, 1), {cut->axis});
   return slice(data, cut->axis, start, minimum(lengths->front(), data.size(cut->axis) - start));
