@@ -18,11 +18,15 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS engine.d.ts)
 file(READ engine.d.ts declarations)
 string(REGEX MATCHALL "_(tamis_[a-z_]+|malloc|free)" functions "${declarations}")
 list(JOIN functions , functions)
-# Above -O1, Binaryen would take a minute for each link, and make nothing faster.
+# All of Binaryen's passes would take half a minute for each link. These take a second, and shrink
+# the module half as much.
+set(passes duplicate-function-elimination remove-unused-module-elements memory-packing
+           reorder-functions generate-stack-ir optimize-stack-ir)
+list(JOIN passes , passes)
 target_link_options(tamis_web PRIVATE -O1 --no-entry -sEXPORT_ES6 -sEXPORT_NAME=createEngine
   -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=instantiateWasm,printErr -sINITIAL_HEAP=1MB
   -sDYNAMIC_EXECUTION=0 -sFORCE_FILESYSTEM -sEXPORTED_RUNTIME_METHODS=FS
-  -sEXPORTED_FUNCTIONS=${functions} -Wl,--compress-relocations,--strip-all)
+  -sEXPORTED_FUNCTIONS=${functions} -sBINARYEN_EXTRA_PASSES=${passes} -Wl,--strip-all)
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.js example/*)
 foreach(path ${scripts} tamis.d.ts)

@@ -14,6 +14,8 @@ constexpr int lanes = 4;
 using Floats = float __attribute__((vector_size(16)));
 using Ints = int32_t __attribute__((vector_size(16)));
 
+// V8 has 15 registers on x86, and its older versions load all of a step's operands first. With five
+// rows they spill, and run at half the speed.
 constexpr int tile_vectors = 2;
 constexpr int tile_rows = 4;
 constexpr int int8_tile_rows = 3;
@@ -35,9 +37,9 @@ inline Floats load_first(const float* source, int64_t count) {
 }
 
 inline void store_first(float* target, Floats values, int64_t count) {
-  if (count == 1) target[0] = values[0];
+  if (count == 1) wasm_v128_store32_lane(target, values, 0);
   if (count > 1) wasm_v128_store64_lane(target, values, 0);
-  if (count > 2) target[2] = values[2];
+  if (count > 2) wasm_v128_store32_lane(target + 2, values, 2);
 }
 
 inline Floats load_halves(const void* source) {
