@@ -199,22 +199,29 @@ CHECKPOINT_NAMES = {
 }
 
 
-def write_checkpoint(folder, weights=None, tokenizer=None, context=512, **files):
-    """`files` replace or add JSON files, by their stems. Returns the folder."""
-    weights = weights or random_weights()
+def safetensors_of(tensors):
     header, offset = {}, 0
-    for name, values in weights.items():
-        layer, _, part = name.replace("blk", "model.layers").rpartition(".")
-        header[f"{layer}.{CHECKPOINT_NAMES[part]}.weight".lstrip(".")] = {
+    for name, values in tensors.items():
+        header[name] = {
             "dtype": "F32",
             "shape": values.shape,
             "data_offsets": [offset, offset := offset + values.nbytes],
         }
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % 8)
+    parts = [len(text).to_bytes(8, "little"), text, *(part.tobytes() for part in tensors.values())]
+    return b"".join(parts)
+
+
+def write_checkpoint(folder, weights=None, tokenizer=None, context=512, **files):
+    """`files` replace or add JSON files, by their stems. Returns the folder."""
+    weights = weights or random_weights()
+    tensors = {}
+    for name, values in weights.items():
+        layer, _, part = name.replace("blk", "model.layers").rpartition(".")
+        tensors[f"{layer}.{CHECKPOINT_NAMES[part]}.weight".lstrip(".")] = values
     folder.mkdir(parents=True, exist_ok=True)
-    parts = [len(text).to_bytes(8, "little"), text, *(part.tobytes() for part in weights.values())]
-    (folder / "model.safetensors").write_bytes(b"".join(parts))
+    (folder / "model.safetensors").write_bytes(safetensors_of(tensors))
     config = {
         "model_type": "llama",
         "vocab_size": len(weights["output"]),
@@ -234,10 +241,11 @@ def write_checkpoint(folder, weights=None, tokenizer=None, context=512, **files)
     return folder
 
 
-def write_gguf(path, family, **changes):
+def write_gguf(path, family, weights=None, **changes):
     """With the family's tokenizer as llama.cpp's converter lists it, under `tokenizer.ggml`."""
     import gguf
 
+    weights = weights or random_weights(layers=1)
     tokenizer = tokenizer_json(family)
     names = list(tokenizer["model"]["vocab"])
     types = [6 if name.startswith("<0x") else 3 if name in SPECIAL else 1 for name in names]
@@ -261,12 +269,12 @@ def write_gguf(path, family, **changes):
         writer.add_key_value(f"tokenizer.ggml.{name}", value, gguf.GGUFValueType.get_type(value))
     writer.add_chat_template(TEMPLATE)
     writer.add_context_length(512)
-    writer.add_embedding_length(WIDTH)
-    writer.add_feed_forward_length(256)
+    writer.add_embedding_length(weights["output"].shape[1])
+    writer.add_feed_forward_length(len(weights["blk.0.ffn_up"]))
     writer.add_head_count(2)
     writer.add_block_count(1)
     writer.add_layer_norm_rms_eps(1e-6)
-    for name, values in random_weights(layers=1).items():
+    for name, values in weights.items():
         writer.add_tensor(f"{name}.weight", values)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

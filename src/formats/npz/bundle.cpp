@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/mapped_file.h"
+#include "base/output_file.h"
 #include "formats/npz/npz.h"
 
 namespace tamis::npz {
@@ -57,10 +58,12 @@ Bundle read(const std::filesystem::path& path) {
 }
 
 void write(const std::filesystem::path& path, const Bundle& bundle) {
-  int code = 0;
-  // The library writes a temporary file, and renames it.
-  Archive archive(zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, &code), zip_discard);
+  // It is put together in memory: a killed process would leave the library's temporary file behind.
+  const std::unique_ptr<zip_source_t, void (*)(zip_source_t*)> result(
+      zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
+  Archive archive(zip_open_from_source(result.get(), ZIP_TRUNCATE, nullptr), zip_discard);
   require(archive != nullptr, "cannot write {}", path.native());
+  zip_source_keep(result.get());
   std::deque<std::string> arrays;
   for (const auto& entry : bundle) {
     const std::string& bytes =
@@ -76,6 +79,13 @@ void write(const std::filesystem::path& path, const Bundle& bundle) {
   if (zip_close(archive.get()) != 0)
     fail("cannot write {}: {}", path.native(), zip_strerror(archive.get()));
   std::ignore = archive.release();
+
+  OutputFile output(path);
+  require(bundle.empty() || zip_source_open(result.get()) == 0, "cannot write {}", path.native());
+  std::array<std::byte, 64 << 10> piece;
+  for (int64_t count = 0; (count = zip_source_read(result.get(), piece.data(), piece.size())) > 0;)
+    output.file().write(std::span(piece).first(count));
+  output.commit();
 }
 
 }  // namespace tamis::npz

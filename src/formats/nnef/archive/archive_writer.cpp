@@ -1,11 +1,12 @@
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <random>
 #include <ranges>
 
 #include "base/error.h"
 #include "base/function_ref.h"
+#include "base/hidden_draft.h"
 #include "base/output_file.h"
 #include "formats/nnef/archive/archive.h"
 #include "formats/nnef/archive/gzip.h"
@@ -56,21 +57,28 @@ class DraftFolder {
   explicit DraftFolder(const fs::path& path)
       : name_(path),
         target_((fs::weakly_canonical(fs::absolute(path)) / "").parent_path()),
-        is_new_(!fs::exists(target_)),
-        draft_((is_new_ ? target_.parent_path() : target_) /
-               fmt::format(".tamis-{:08x}.partial", std::random_device()())) {
-    require(is_new_ || (fs::is_directory(target_) && fs::is_empty(target_)),
-            "{} exists already: name a new or an empty folder", name_);
-    if (mkdir(draft_.c_str(), 0777) != 0) throw SystemError("cannot write " + name_);
+        is_new_(!fs::exists(target_)) {
+    const auto expect_room = [&](bool is_free) {
+      require(is_free, "{} exists already: name a new or an empty folder", name_);
+    };
+    expect_room(is_new_ || fs::is_directory(target_));
+    const HiddenDraft draft =
+        HiddenDraft::claim(is_new_ ? target_.parent_path() : target_, target_.filename().native(),
+                           [](const char* name) {
+                             return mkdir(name, 0777) == 0 ? open(name, O_RDONLY | O_CLOEXEC) : -1;
+                           });
+    if (draft.descriptor < 0) throw SystemError("cannot write " + name_);
+    draft_ = draft.path;
+    lock_ = draft.descriptor;
+    // Only now, so that of two that start at once, no more than one goes on.
+    const bool is_alone = is_new_ || std::ranges::distance(fs::directory_iterator(target_)) == 1;
+    if (!is_alone) discard();
+    expect_room(is_alone);
   }
   DraftFolder(const DraftFolder&) = delete;
   DraftFolder& operator=(const DraftFolder&) = delete;
 
-  ~DraftFolder() {
-    std::error_code ignored;
-    fs::remove_all(draft_, ignored);
-    for (const fs::path& file : moved_) fs::remove(file, ignored);
-  }
+  ~DraftFolder() { discard(); }
 
   void add(const Entry& entry) {
     File file = File::open_to_write(draft_ / entry.name);
@@ -79,7 +87,10 @@ class DraftFolder {
   }
 
   void commit() {
-    if (is_new_) return move(draft_, target_);
+    if (is_new_) {
+      move(draft_, target_);
+      return draft_.clear();  // The name is free for others.
+    }
     // The first file is what makes the folder a model.
     for (const std::string& file : files_ | std::views::reverse) {
       move(draft_ / file, target_ / file);
@@ -89,6 +100,13 @@ class DraftFolder {
   }
 
  private:
+  void discard() const {
+    std::error_code ignored;
+    fs::remove_all(draft_, ignored);
+    for (const fs::path& file : moved_) fs::remove(file, ignored);
+    close(lock_);
+  }
+
   void move(const fs::path& from, const fs::path& to) const {
     if (rename(from.c_str(), to.c_str()) != 0) throw SystemError("cannot write " + name_);
   }
@@ -97,6 +115,7 @@ class DraftFolder {
   fs::path target_;
   bool is_new_;
   fs::path draft_;
+  int lock_ = -1;
   std::vector<std::string> files_;
   std::vector<fs::path> moved_;
 };

@@ -1,0 +1,63 @@
+"""A Privacy Filter that loads at once and finds nothing, which leaves the finding to the rules."""
+
+import json
+
+import numpy as np
+from tiny_language_models import VOCABULARY, safetensors_of, tokenizer_json
+
+
+def redactor_files(width=16, experts=2, vocabulary=VOCABULARY):
+    """By name."""
+    classes = ["O", *(f"{tag}-private_person" for tag in "BIES")]
+    config = {
+        "model_type": "openai_privacy_filter",
+        "vocab_size": vocabulary,
+        "num_hidden_layers": 1,
+        "hidden_size": width,
+        "intermediate_size": width,
+        "num_attention_heads": 1,
+        "num_key_value_heads": 1,
+        "head_dim": width,
+        "sliding_window": 3,
+        "num_local_experts": experts,
+        "num_experts_per_tok": 1,
+        "rope_parameters": {
+            "rope_type": "yarn",
+            "factor": 4,
+            "original_max_position_embeddings": 64,
+        },
+        "id2label": dict(enumerate(classes)),
+    }
+    layer = {
+        "input_layernorm.weight": [width],
+        **{f"self_attn.{part}_proj.weight": [width, width] for part in "qkvo"},
+        **{f"self_attn.{part}_proj.bias": [width] for part in "qkvo"},
+        "self_attn.sinks": [1],
+        "post_attention_layernorm.weight": [width],
+        "mlp.router.weight": [experts, width],
+        "mlp.router.bias": [experts],
+        "mlp.experts.gate_up_proj": [experts, width, 2 * width],
+        "mlp.experts.gate_up_proj_bias": [experts, 2 * width],
+        "mlp.experts.down_proj": [experts, width, width],
+        "mlp.experts.down_proj_bias": [experts, width],
+    }
+    shapes = {f"model.layers.0.{name}": shape for name, shape in layer.items()} | {
+        "model.embed_tokens.weight": [vocabulary, width],
+        "model.norm.weight": [width],
+        "score.weight": [len(classes), width],
+    }
+    random = np.random.default_rng(0)
+    tensors = {name: random.random(shape, np.float32) / 8 for name, shape in shapes.items()}
+    tensors["score.bias"] = np.float32([100, 0, 0, 0, 0])
+    return {
+        "config.json": json.dumps(config).encode(),
+        "model.safetensors": safetensors_of(tensors),
+        "tokenizer.json": json.dumps(tokenizer_json("tekken") | {"post_processor": None}).encode(),
+    }
+
+
+def write_redactor(folder, **sizes):
+    folder.mkdir(parents=True)
+    for name, content in redactor_files(**sizes).items():
+        (folder / name).write_bytes(content)
+    return folder
