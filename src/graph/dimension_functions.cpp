@@ -37,7 +37,8 @@ Dimension reduced(const Dimension& value, int64_t divisor) {
 
 Dimension quotient_by_constant(const Dimension& dividend, int64_t divisor) {
   Dimension whole = divide_down(dividend.offset(), divisor);
-  Dimension rest = (dividend.offset() % divisor + divisor) % divisor;
+  const int64_t remainder = dividend.offset() % divisor;
+  Dimension rest = remainder < 0 ? remainder + divisor : remainder;
   for (const auto& [factors, coefficient] : dividend.terms()) {
     if (coefficient % divisor == 0) {
       whole = whole + Dimension({factors, coefficient / divisor});

@@ -229,9 +229,11 @@ void SymbolTable::assume(const Dimension& non_negative, std::vector<Dimension>& 
   Symbol symbol = *meanings_.at(first.symbol.name).symbol();
   const int64_t factor = terms[0].coefficient;
   if (factor > 0) {
-    symbol.range.least = std::max(symbol.range.least, -divide_down(non_negative.offset(), factor));
+    symbol.range.least = std::max(symbol.range.least,
+                                  checked_multiply(divide_down(non_negative.offset(), factor), -1));
   } else {
-    symbol.range.most = std::min(symbol.range.most, divide_down(non_negative.offset(), -factor));
+    symbol.range.most = std::min(symbol.range.most,
+                                 divide_down(non_negative.offset(), checked_multiply(factor, -1)));
   }
   meanings_[symbol.name] = Dimension(symbol);
 }
