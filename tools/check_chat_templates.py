@@ -5,6 +5,7 @@ Ids come from tokenizer.json as it stands: `AutoTokenizer` replaces SmolLM2's pr
 """
 
 import argparse
+import shutil
 import sys
 import tempfile
 from collections import Counter
@@ -58,7 +59,7 @@ def main() -> None:
         folder = Path(name)
         for file in source.iterdir():
             if file.suffix != ".jinja":
-                (folder / file.name).symlink_to(file.resolve())
+                shutil.copy(file, folder)
         for path in arguments.templates:
             (folder / "chat_template.jinja").write_bytes(path.read_bytes())
             results[path.stem] = verdicts(tamis.LanguageModel(folder), tokenizer, path.read_text())

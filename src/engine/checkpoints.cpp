@@ -1,6 +1,7 @@
 #include "engine/checkpoints.h"
 
 #include "engine/misfits.h"
+#include "formats/common/confinement.h"
 #include "formats/onnx/onnx.h"
 #include "models/llama/llama.h"
 #include "models/privacy_filter/privacy_filter.h"
@@ -28,7 +29,7 @@ void add_companions(Model& model, const std::filesystem::path& folder) {
         "special_tokens_map.json", "generation_config.json", "chat_template.jinja",
         "viterbi_calibration.json"}) {
     if (!exists(symlink_status(folder / name))) continue;
-    const auto file = std::make_shared<const MappedFile>(folder / name);
+    const auto file = std::make_shared<const MappedFile>(formats::file_in(folder, name));
     model.companions[name] = bytes_of(file->text(), file);
   }
 }
@@ -68,7 +69,7 @@ Model load_onnx(const std::filesystem::path& file, const LoadOptions& options) {
 
 bool is_language_checkpoint(const std::filesystem::path& folder) {
   return exists(folder / "config.json") &&
-         read_json_file(folder / "config.json", [](const Json& json) {
+         read_json_file(formats::file_in(folder, "config.json"), [](const Json& json) {
            return json.is_object() &&
                   !json.value("model_type", "privacy_filter").ends_with("privacy_filter");
          });

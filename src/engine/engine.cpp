@@ -2,6 +2,7 @@
 
 #include "engine/download.h"
 #include "engine/misfits.h"
+#include "formats/common/confinement.h"
 #include "formats/nnef/nnef.h"
 #include "models/privacy_filter/config.h"
 #include "models/privacy_filter/privacy_filter.h"
@@ -31,14 +32,15 @@ fs::path pull_model(std::string_view hub_id, const Progress& progress) {
 
 fs::path locate_tokenizer(const fs::path& directory, const Progress& progress) {
   constexpr std::string_view name = "tokenizer.json";
-  fs::path own = directory / name;
-  if (fs::exists(own) || privacy_filter::read_config(directory / "config.json").layout !=
-                             privacy_filter::Layout::original) {
+  fs::path own = formats::file_in(directory, name);
+  if (fs::exists(own) ||
+      privacy_filter::read_config(formats::file_in(directory, "config.json")).layout !=
+          privacy_filter::Layout::original) {
     return own;
   }
   const fs::path folder = fs::canonical(directory);
-  fs::path above = folder.parent_path() / name;
-  if (folder.filename() == "original" && fs::exists(above)) return above;
+  if (folder.filename() == "original" && fs::exists(folder.parent_path() / name))
+    return formats::file_in(folder.parent_path(), name);
   return fetch_file(HubModel::parse(default_model_id), name, reporting_to(progress));
 }
 

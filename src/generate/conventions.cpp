@@ -1,6 +1,7 @@
 #include "generate/conventions.h"
 
 #include "engine/checkpoints.h"
+#include "formats/common/confinement.h"
 #include "generate/options.h"
 #include "text/token_list.h"
 
@@ -104,7 +105,7 @@ Codec read_codec(const fs::path& model, const DecoderFacts& facts,
                  const std::optional<fs::path>& cache_directory) {
   const bool is_listed = facts.metadata.contains("tokenizer.ggml.tokens");
   const fs::path list = is_directory(model) ? model / gguf_companion : model;
-  const fs::path source = is_listed ? list : facts.folder / "tokenizer.json";
+  const fs::path source = is_listed ? list : formats::file_in(facts.folder, "tokenizer.json");
   const auto read_list = [&] {
     return with_context(source.native(),
                         [&] { return read_token_list(token_list_of(facts.metadata)); });
@@ -118,7 +119,8 @@ Conventions read_conventions(const DecoderFacts& facts, const Vocabulary& vocabu
   Conventions conventions = {.end_ids = facts.end_ids};
   const auto read_config = [&](const char* name, const auto& reader) {
     if (!fs::exists(facts.folder / name)) return;
-    read_json_file(facts.folder / name, [&](const Json& config) { reader(config, conventions); });
+    read_json_file(formats::file_in(facts.folder, name),
+                   [&](const Json& config) { reader(config, conventions); });
   };
   if (facts.metadata.contains("tokenizer.ggml.tokens")) {
     read_metadata(facts.metadata, vocabulary, conventions);
@@ -126,7 +128,8 @@ Conventions read_conventions(const DecoderFacts& facts, const Vocabulary& vocabu
     read_config("special_tokens_map.json", read_tokenizer_config);
     read_config("tokenizer_config.json", read_tokenizer_config);
     read_config("generation_config.json", read_generation_config);
-    if (const fs::path path = facts.folder / "chat_template.jinja"; fs::exists(path)) {
+    if (const fs::path path = formats::file_in(facts.folder, "chat_template.jinja");
+        fs::exists(path)) {
       conventions.chat_template = MappedFile(path).text();
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/saving.h"
+#include "formats/common/confinement.h"
 
 namespace tamis {
 namespace {
@@ -12,8 +13,9 @@ namespace fs = std::filesystem;
 TransitionBiases biases_for(const DetectorOptions& options, const fs::path& directory,
                             const Model& model) {
   if (options.calibration) return read_calibration(*options.calibration);
-  const fs::path own = companion_folder(directory, model, options.engine.cache_directory) /
-                       "viterbi_calibration.json";
+  const fs::path own =
+      formats::file_in(companion_folder(directory, model, options.engine.cache_directory),
+                       "viterbi_calibration.json");
   return fs::exists(fs::symlink_status(own)) ? read_calibration(own) : TransitionBiases{};
 }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/json.h"
+#include "formats/common/confinement.h"
 
 namespace tamis {
 namespace {
@@ -45,7 +46,7 @@ ExportSettings::ExportSettings(const fs::path& folder) {
     read(context_length, {"/n_positions", "/max_position_embeddings", "/model/context_length"});
   };
   for (const char* name : {"config.json", "genai_config.json"}) {
-    if (fs::exists(folder / name)) read_json_file(folder / name, read_sizes);
+    if (fs::exists(folder / name)) read_json_file(formats::file_in(folder, name), read_sizes);
   }
 }
 

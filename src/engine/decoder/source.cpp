@@ -4,6 +4,7 @@
 #include "engine/decoder/exports.h"
 #include "engine/misfits.h"
 #include "engine/saving.h"
+#include "formats/common/confinement.h"
 #include "models/llama/llama.h"
 
 namespace tamis {
@@ -24,7 +25,7 @@ void add_end_ids(const Json& ids, DecoderFacts& facts) {
 void read_end_ids(DecoderFacts& facts) {
   for (const char* name : {"generation_config.json", "config.json", "genai_config.json"}) {
     if (!facts.end_ids.empty() || !fs::exists(facts.folder / name)) continue;
-    read_json_file(facts.folder / name, [&](const Json& json) {
+    read_json_file(formats::file_in(facts.folder, name), [&](const Json& json) {
       add_end_ids(
           json.value("eos_token_id", json.value("/model/eos_token_id"_json_pointer, Json())),
           facts);
@@ -84,7 +85,8 @@ DecoderSource::DecoderSource(const fs::path& path, int bits) {
   } else {
     require(bits == 0, "{} is an exported model, which runs with the weights that it has",
             path.native());
-    const fs::path file = fs::exists(path / "model.onnx") ? path / "model.onnx" : path;
+    const fs::path file =
+        fs::exists(path / "model.onnx") ? formats::file_in(path, "model.onnx") : path;
     model = load_model(file);
     is_exported = !model.properties.contains(context_length_property);
     if (is_exported) {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/arithmetic.h"
+#include "formats/common/confinement.h"
 
 namespace tamis {
 namespace {
@@ -200,6 +201,9 @@ std::vector<std::string> Gguf::part_names(const std::string& name) {
 Gguf Gguf::open(const std::filesystem::path& path) {
   Gguf gguf;
   for (const std::string& name : part_names(path)) {
+    // The user chose the part that is named, wherever it leads.
+    if (name != path)
+      formats::file_in(path.parent_path(), std::filesystem::path(name).filename().native());
     const auto file = std::make_shared<const MappedFile>(name);
     with_context(name, [&] { read_gguf_part(file, gguf); });
   }

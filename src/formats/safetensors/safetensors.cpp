@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "formats/common/confinement.h"
 #include "formats/safetensors/header.h"
 
 namespace tamis {
@@ -24,7 +25,8 @@ std::vector<fs::path> list_safetensors(const fs::path& directory) {
   for (const fs::path& path : fs::directory_iterator(directory, error)) {
     // macOS leaves a hidden `._` twin beside each file that it copies.
     const bool is_hidden = path.filename().native().starts_with('.');
-    if (path.extension() == ".safetensors" && !is_hidden) files.push_back(path);
+    if (path.extension() == ".safetensors" && !is_hidden)
+      files.push_back(formats::file_in(directory, path.filename().native()));
   }
   require(!error, "cannot open {}: {}", directory.native(), error.message());
   require(!files.empty(), "{} holds no .safetensors file", directory.native());
@@ -59,12 +61,14 @@ Safetensors::Safetensors(fs::path source, std::vector<fs::path> files)
 Safetensors Safetensors::open_file(const fs::path& path) { return {path, {path}}; }
 
 Safetensors Safetensors::open_directory(const fs::path& directory) {
-  if (const fs::path index = directory / "model.safetensors.index.json"; is_listed(index)) {
+  if (const fs::path index = formats::file_in(directory, "model.safetensors.index.json");
+      is_listed(index)) {
     std::vector<fs::path> shards;
-    for (const std::string& name : read_shard_names(index)) shards.push_back(directory / name);
+    for (const std::string& name : read_shard_names(index))
+      shards.push_back(formats::file_in(directory, name));
     return {index, shards};
   }
-  if (const fs::path file = directory / "model.safetensors"; is_listed(file)) {
+  if (const fs::path file = formats::file_in(directory, "model.safetensors"); is_listed(file)) {
     return open_file(file);
   }
   return {directory, list_safetensors(directory)};

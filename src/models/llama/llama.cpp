@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formats/common/confinement.h"
 #include "formats/safetensors/safetensors.h"
 #include "models/llama/parameters.h"
 #include "ops/attention.h"
@@ -179,7 +180,8 @@ Loaded assemble(const Config& config, const Parameters& parameters, WeightFiles 
 }  // namespace
 
 Loaded load(const std::filesystem::path& directory, int bits) {
-  const Config config = read_json_file(directory / "config.json", config_of_checkpoint);
+  const Config config =
+      read_json_file(formats::file_in(directory, "config.json"), config_of_checkpoint);
   const Safetensors checkpoint = Safetensors::open_directory(directory);
   std::map<std::string, StoredWeights> tensors;
   for (const auto& [name, tensor] : checkpoint.tensors()) tensors[name] = {tensor.shape(), tensor};

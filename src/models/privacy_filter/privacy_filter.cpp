@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formats/common/confinement.h"
 #include "models/privacy_filter/parameters.h"
 #include "ops/attention.h"
 #include "ops/elementwise.h"
@@ -135,7 +136,7 @@ Model build_model(const Config& config, Safetensors opened) {
 }  // namespace
 
 Model load(const std::filesystem::path& directory) {
-  const Config config = read_config(directory / "config.json");
+  const Config config = read_config(formats::file_in(directory, "config.json"));
   return build_model(config, Safetensors::open_directory(directory));
 }
 
