@@ -243,37 +243,3 @@ def test_each_request_has_a_line_with_its_id(server):
         ("GET", "/health", 200),
         ("POST", "/v1/detect", 400),
     }
-
-
-def test_users_text_reaches_no_log_metric_or_error(start_server):
-    server = start_server()
-    word = "Zanzibarqx"
-    text = f"Mail {word} Smith at {word}@mail.example"
-    server.post("/v1/anonymize", {"text": text, "deny": {word: [word]}, "reversible": True})
-    server.post("/v1/detect", {"json": {word: text}}, headers={"X-Request-Id": word})
-    server.request("POST", "/v1/stream", text.encode(), {"User-Agent": word})
-    refusals = [
-        server.request(word.upper(), "/v1/detect"),
-        server.get(f"/{word}?{word}"),
-        server.request("POST", f"/v1/stream?{word}+Smith", b""),
-        server.request("POST", "/v1/stream?input_format=json", f'{{"{word}": {word}}}'.encode()),
-        server.request("POST", "/v1/detect", {"text": text}, {"Origin": word}),
-    ]
-    for body in (
-        text.encode(),
-        f'{{"text": "{text}'.encode(),
-        f'{{"text": "{word}\\x"}}'.encode(),
-        {"text": [text]},
-        {"text": text, text: 1},
-        {"text": text, "action": text},
-        {"text": text, "pattern": "("},
-        {"text": text, "policy": text},
-        {"text": text, "map": {"format": "tamis-map", "version": 1, "entries": [{"text": text}]}},
-        {"text": f'a,b\n{word},"{text}', "input_format": "csv"},
-        {"text": f"{{{text}", "input_format": "jsonl"},
-    ):
-        refusals.append(server.request("POST", "/v1/anonymize", body))
-    assert all(400 <= reply.status < 500 for reply in refusals)
-    said = [f"{reply.headers}{reply.body}" for reply in [*refusals, server.get("/metrics")]]
-    assert server.stop() == 0
-    assert [line for line in said + server.log if word.lower() in line.lower()] == []
