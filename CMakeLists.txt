@@ -19,6 +19,7 @@ if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_
 endif()
 
 option(TAMIS_TESTS "Build the tests and benchmarks" OFF)
+option(TAMIS_FUZZERS "Build the fuzzer too; the preset `fuzz` has its flags" OFF)
 option(TAMIS_NNEF_ONLY "Build only the library, with only NNEF and the CPU back end" OFF)
 option(TAMIS_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(TAMIS_WARNINGS_AS_ERRORS "Stop on compiler warnings" OFF)

@@ -52,6 +52,10 @@ tamis_tests(server LABEL unit USES server)
 tamis_tests(api LABEL unit USES api)
 tamis_tests(checkpoint LABEL checkpoint USES privacy)
 
+add_subdirectory(fuzz)
+tamis_tests(fuzz LABEL unit)
+target_link_libraries(fuzz_tests PRIVATE fuzz_targets)
+
 if(TAMIS_X86)
   # Some CPUs have VNNI only in its AVX-512 encoding; this lets them test the AVX-VNNI kernels too.
   tamis_instruction_set(cpu_tests avx_vnni_as_avx512 avx2.h ${TAMIS_AVX512_FLAGS} -mavx512vnni)
