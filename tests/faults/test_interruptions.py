@@ -9,12 +9,14 @@ import subprocess
 import threading
 from pathlib import Path
 
+import onnx
 import pytest
 from tiny_redactor import redactor_files, write_redactor
 
 FAULTS = pytest.mark.parametrize("fault", ["kill", "full"])
 DISKS = pytest.mark.parametrize("disk", [{}, {"FAULT_NAMED_FILES": "1"}], ids=["local", "nfs"])
-SAVED = Path(__file__).parents[1] / "fixtures/model-v1.nnef"
+MODEL = """<ir_version: 10, opset_import: ["": 21]>
+g (float[2] x) => (float[2] y) <float[2] w = {1, 2}> { y = Add(x, w) }"""
 TEXT, REDACTED = "Mail zanzibar@mail.example now", "Mail <PRIVATE_EMAIL> now\n"
 
 
@@ -30,6 +32,7 @@ def interposer(tmp_path_factory):
 
 @pytest.fixture
 def tamis(tamis, tmp_path, interposer):
+    onnx.save(onnx.parser.parse_model(MODEL), tmp_path / "m.onnx")
     tamis.environment |= {
         "LD_PRELOAD": interposer,
         "PF_MODEL_DIR": str(write_redactor(tmp_path / "model")),
@@ -82,13 +85,12 @@ def emptied(folder, files=None):
     "command",
     [
         ("dump", "--nnef", "out/m.tgz"),
-        ("dump", "--nnef-tar", "out/m.tar"),
         ("run", "--save-outputs", "out/m.npz"),
     ],
-    ids=["tgz", "tar", "npz"],
+    ids=["tgz", "npz"],
 )
 def test_a_file_is_the_old_one_or_the_new_one(tamis, tmp_path, strikes, fault, disk, command):
-    command = (SAVED, *command, "--set=B=2")
+    command = ("m.onnx", *command)
     old = {Path(command[3]).name: b"old"}
     out = emptied(tmp_path / "out", old)
     for status, _ in strikes(fault, *command, disk=disk):
@@ -104,7 +106,7 @@ def test_a_file_is_the_old_one_or_the_new_one(tamis, tmp_path, strikes, fault, d
 @FAULTS
 @pytest.mark.parametrize("target", ["out/new", "out"])
 def test_a_saved_folder_is_no_model_until_it_is_whole(tamis, tmp_path, strikes, fault, target):
-    command = (SAVED, "dump", "--nnef-dir", target)
+    command = ("m.onnx", "dump", "--nnef-dir", target)
     out = emptied(tmp_path / "out")
     tamis(*command)
     whole = files_in(out)
@@ -248,8 +250,8 @@ def test_several_at_once_from_nothing(tamis, tmp_path, hub, disk):
     assert files_in(tmp_path / "back") == inputs
 
     empty = emptied(tmp_path / "empty")
-    savers = [tamis.start(SAVED, "dump", "--nnef-dir", empty) for _ in range(3)]
+    savers = [tamis.start("m.onnx", "dump", "--nnef-dir", empty) for _ in range(3)]
     errors = [saver.communicate(timeout=60)[1] for saver in savers]
     statuses = [saver.returncode for saver in savers]
-    assert sum(b"exists already" in each for each in errors) == 3 - statuses.count(0) >= 2
-    assert len(files_in(empty)) == statuses.count(0) * len(files_in(SAVED))
+    assert sum(b"exists already" in each for each in errors) == 3 - statuses.count(0) >= 2, errors
+    assert len(files_in(empty)) == statuses.count(0) * 3

@@ -5,6 +5,7 @@ Those that take seconds or gigabytes run only with TAMIS_HEAVY_TESTS=1.
 
 import gzip
 import io
+import itertools
 import json
 import os
 import re
@@ -138,9 +139,9 @@ def labelled_record(size):
 
 @limit(1_000_000, "more than 1000000 nodes", heavy=True)
 def onnx_nodes(size):
-    made = onnx_of("(float[1] v0) => (float[1] v1) {}")
+    made = onnx_of(f"(float[1] v0) => (float[1] v{size}) {{}}")
     for place in range(size):
-        made.graph.node.add(op_type="Neg", input=["v0"], output=[f"v{place + 1}"])
+        made.graph.node.add(op_type="Identity", input=[f"v{place}"], output=[f"v{place + 1}"])
     return model("m.onnx", made.SerializeToString())
 
 
@@ -170,7 +171,7 @@ def axes(size):
     return graph(f"(float[{','.join('1' * size)}] x) => (float y) {{ y = Neg(x) }}")
 
 
-@limit(2**31 - 1, "2147483647")
+@limit(2**31 - 1, "cannot be 2147483648")
 def symbolic_size(size):
     files, _ = graph("(float[N, 0] x) => (float y) { y = Neg(x) }")
     np.savez(bundle := io.BytesIO(), x=np.zeros((size, 0), np.float32))
@@ -209,14 +210,17 @@ def nnef_array_depth(size):
     return nnef(f"x; z = {'[' * size}1{']' * size}")
 
 
-@limit(2**22, "items|repeat", heavy=True)
+@limit(2**22 - 1, "items", heavy=True)
 def nnef_array_items(size):
     return nnef(f"x; z = [1] * {size}", 100_000)
 
 
 @limit(1_000_000, "1000000", heavy=True)
 def files_of_a_tar(size):
-    return model("m.tar", tar_of(*(tar_header(str(n)) for n in range(size - 1)), bytes(1024)))
+    # The same letters in another order keep the header's checksum.
+    rest = tar_header("0123456789")[10:]
+    names = itertools.islice(itertools.permutations(b"0123456789"), size - 1)
+    return model("m.tar", tar_of(*(bytes(name) + rest for name in names), bytes(1024)))
 
 
 @limit(1024, "decompresses to more", heavy=True)
@@ -241,7 +245,7 @@ def gguf_nesting(size):
     return gguf(struct.pack("<I", 9) + struct.pack("<IQ", 9, 1) * (size - 1) + bytes(12))
 
 
-@limit(256 << 10, "256 KiB")
+@limit(256 << 10, "longer than 262144")
 def chat_template(size):
     command = ["chat", "--model=language", "--max-tokens=1"]
     return {

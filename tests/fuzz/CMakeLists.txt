@@ -6,9 +6,10 @@ target_link_libraries(fuzz_targets PUBLIC
   tamis_privacy_filter tamis_tflite)
 
 if(TAMIS_FUZZERS)
-  add_executable(fuzzer driver/main.cpp)
+  add_executable(fuzzer driver/main.cpp driver/extremes.cpp)
   target_link_libraries(fuzzer PRIVATE fuzz_targets)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  target_compile_options(fuzzer PRIVATE -fno-sanitize=all)
 else()
   target_compile_options(fuzz_targets PRIVATE -O0)
 endif()

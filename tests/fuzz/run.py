@@ -19,6 +19,11 @@ def prepare(target, folder):
         (folder / "corpus" / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
     words = {word for word in strings_in(f"src/{sources}") if 0 < len(word.split()) < 2}
     words |= {MARKER, *(str(2**bits - less).encode() for bits in (31, 32, 63) for less in (0, 1))}
+    words |= {
+        (number % 256**size).to_bytes(size, "little")
+        for size in (4, 8)
+        for number in (-1, 2**30, 256**size // 2, 256**size // 2 - 1)
+    }
     entries = ("".join(f"\\x{byte:02x}" for byte in word) for word in words if len(word) <= 48)
     (folder / "dictionary").write_text("".join(f'"{entry}"\n' for entry in sorted(entries)))
 
@@ -30,6 +35,7 @@ def is_clean(target, seconds, folder):
         BUILD / "bin/fuzzer",
         f"-max_total_time={seconds}",
         "-timeout=20",
+        "-mutate_depth=2",
         "-malloc_limit_mb=1024",
         f"-dict={folder / 'dictionary'}",
         f"-artifact_prefix={folder}/",

@@ -65,7 +65,11 @@ class DraftFolder {
     const HiddenDraft draft =
         HiddenDraft::claim(is_new_ ? target_.parent_path() : target_, target_.filename().native(),
                            [](const char* name) {
-                             return mkdir(name, 0777) == 0 ? open(name, O_RDONLY | O_CLOEXEC) : -1;
+                             if (mkdir(name, 0777) != 0) return -1;
+                             const int descriptor = open(name, O_RDONLY | O_CLOEXEC);
+                             if (descriptor < 0 && errno == ENOENT)
+                               errno = EEXIST;  // A rival took it for abandoned.
+                             return descriptor;
                            });
     if (draft.descriptor < 0) throw SystemError("cannot write " + name_);
     draft_ = draft.path;

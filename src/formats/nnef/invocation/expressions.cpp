@@ -77,8 +77,8 @@ std::optional<Value> of_sequences(std::string_view sign, const Value& left, cons
     append(*other);
   } else if (sign == "*" && right.get<Dimension>() != nullptr && number_in(right)) {
     const int64_t times = *right.get<Dimension>()->constant();
-    require(times >= 0 && times <= Value::most_items / left.weight(), "cannot repeat it {} times",
-            times);
+    require(times >= 0 && times <= Value::most_items / std::max<int64_t>(left.weight() - 1, 1),
+            "cannot repeat it {} times", times);
     for (int64_t time = 0; time < times && !own->empty(); ++time) append(*own);
   } else {
     return std::nullopt;
