@@ -37,6 +37,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# What is loaded for `--device cuda`, and where a build finds it. Only one version fits a program.
+set(TAMIS_CUDA_LIBRARY tamis-cuda-${PROJECT_VERSION})
+set(CMAKE_BUILD_RPATH $ORIGIN/../lib)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${TAMIS_WARNINGS_AS_ERRORS})
 
 # Only the multiply-adds that the source spells out are fused, so that rounding does not depend on
@@ -61,6 +64,9 @@ elseif(EMSCRIPTEN)
   add_subdirectory(web)
 else()
   include(cmake/install.cmake)
+  if(TARGET tamis_gpu AND NOT CMAKE_CROSSCOMPILING)
+    include(cmake/cuda.cmake)
+  endif()
 endif()
 
 if(TAMIS_TESTS)

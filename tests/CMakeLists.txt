@@ -35,6 +35,7 @@ tamis_tests(passes LABEL unit USES passes)
 tamis_tests(passes/recognition LABEL unit USES passes)
 tamis_tests(passes/pulse LABEL unit USES api composite diagnosis)
 tamis_tests(runtime LABEL unit USES cpu passes)
+tamis_tests(backends LABEL unit USES cpu passes)
 tamis_tests(backends/cpu LABEL unit USES cpu passes)
 tamis_tests(formats/safetensors LABEL unit USES safetensors)
 tamis_tests(models/hub LABEL unit USES hub)
@@ -55,6 +56,23 @@ tamis_tests(checkpoint LABEL checkpoint USES privacy)
 add_subdirectory(fuzz)
 tamis_tests(fuzz LABEL unit)
 target_link_libraries(fuzz_tests PRIVATE fuzz_targets)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  # A GPU in host memory: for the tests below, and as a library that stands in for CUDA's.
+  add_library(host_gpu STATIC backends/gpu/host/host_driver.cpp)
+  target_include_directories(host_gpu PUBLIC .)
+  target_compile_options(host_gpu PRIVATE -O2)
+  target_link_libraries(host_gpu PUBLIC tamis_base)
+  add_library(host_gpu_library MODULE backends/gpu/host/library.cpp)
+  target_link_libraries(host_gpu_library PRIVATE host_gpu)
+  set_target_properties(host_gpu_library PROPERTIES
+    OUTPUT_NAME ${TAMIS_CUDA_LIBRARY} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/host_gpu)
+
+  tamis_tests(backends/gpu LABEL unit USES checking cpu gpu passes)
+  target_link_libraries(gpu_tests PRIVATE host_gpu)
+  target_link_libraries(backends_tests PRIVATE host_gpu tamis_gpu)
+  target_compile_definitions(backends_tests PRIVATE TAMIS_TESTS_GPUS)
+endif()
 
 if(TAMIS_X86)
   # Some CPUs have VNNI only in its AVX-512 encoding; this lets them test the AVX-VNNI kernels too.

@@ -7,6 +7,7 @@ from typing import AnyStr, Literal, TypeAlias, cast
 from tamis import _core
 
 Path: TypeAlias = str | os.PathLike[str]
+Device: TypeAlias = Literal["cpu", "cuda"]
 Precision: TypeAlias = Literal["exact", "balanced", "fast"]
 Format: TypeAlias = Literal["text", "json", "jsonl", "csv", "tsv", "chat"]
 Names: TypeAlias = str | Iterable[str]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Literal, Unpack, overload
 
 from tamis import _core
-from tamis._arguments import Path, Precision, settings_of
+from tamis._arguments import Device, Path, Precision, settings_of
 from tamis._errors import UsageError
 from tamis._generation import (
     Completion,
@@ -120,6 +120,7 @@ class LanguageModel:
         model: A folder, a GGUF, ONNX or NNEF file, a hub id, or `owner/name/file.gguf`.
         draft: What guesses ahead: `none`, `ngram` (the default), or a smaller model.
         bits: Quantises the weights as they are loaded.
+        device: `cpu` by default, or `cuda`.
         threads: By default, the CPUs that the process may use.
         cache_mb: For what was computed of recent prompts; 1024 by default, and 0 for none.
     """
@@ -131,6 +132,7 @@ class LanguageModel:
         draft: Path | None = None,
         bits: Literal[4, 8] | None = None,
         precision: Precision | None = None,
+        device: Device | None = None,
         threads: int | None = None,
         max_batch_tokens: int | None = None,
         cache_mb: float | None = None,
@@ -139,6 +141,7 @@ class LanguageModel:
             draft=draft,
             bits=bits,
             precision=precision,
+            device=device,
             threads=threads,
             max_batch_tokens=max_batch_tokens,
             cache_mb=cache_mb,

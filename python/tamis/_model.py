@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tamis import _core
-from tamis._arguments import Names, Path, Precision, settings_of
+from tamis._arguments import Device, Names, Path, Precision, settings_of
 from tamis._errors import UsageError
 from tamis._tensors import as_array, from_tensor, plain_arrays, to_destination, to_tensor
 
@@ -178,6 +178,7 @@ def load(
     pulse: int | str | None = None,
     config: str | bytes | None = None,
     precision: Precision | None = None,
+    device: Device | None = None,
     bf16: bool = False,
     threads: int | None = None,
 ) -> Model:
@@ -194,6 +195,7 @@ def load(
         config: The text of a checkpoint's `config.json`, if `source` is its safetensors' bytes.
         precision: `exact` by default.
         bf16: Lets products round their operands to bf16, on a CPU that multiplies those.
+        device: `cpu` by default, or `cuda`.
         threads: By default, the CPUs that the process may use.
     """
     if isinstance(inputs, Mapping):
@@ -212,7 +214,7 @@ def load(
         # Another process may have another working folder.
         path = pathlib.Path(source)
         source = os.fsencode(path.absolute() if source and path.exists() else source)
-    compiling = settings_of(precision=precision, bf16=bf16, threads=threads)
+    compiling = settings_of(precision=precision, device=device, bf16=bf16, threads=threads)
     return Model(source, is_path, tuple(loading), tuple(compiling))
 
 

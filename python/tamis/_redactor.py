@@ -10,6 +10,7 @@ from typing import AnyStr, Literal, NamedTuple, TypedDict, Unpack, overload
 
 from tamis import _core
 from tamis._arguments import (
+    Device,
     Format,
     Names,
     Path,
@@ -66,6 +67,7 @@ class Redactor:
         model: A folder or a hub id. By default `PF_MODEL_DIR`, or else `openai/privacy-filter`,
             which is downloaded the first time.
         precision: `balanced` by default.
+        device: `cpu` by default, or `cuda`.
         threads: By default, the CPUs that the process may use.
         policy: The contents of a policy file, or its path.
         key: The secret for `hash` and `encrypt`. Or give `key_file`, or set `TAMIS_KEY`.
@@ -80,6 +82,7 @@ class Redactor:
         model: Path | None = None,
         *,
         precision: Precision | None = None,
+        device: Device | None = None,
         threads: int | None = None,
         decode_mode: Literal["viterbi", "argmax"] | None = None,
         max_batch_tokens: int | None = None,
@@ -95,6 +98,7 @@ class Redactor:
         chosen = settings_of(
             model=_from_anywhere(model) if model else None,
             precision=precision,
+            device=device,
             threads=threads,
             decode_mode=decode_mode,
             max_batch_tokens=max_batch_tokens,
@@ -108,6 +112,7 @@ class Redactor:
         inherited = settings_of(
             model=_from_anywhere(os.environ.get("PF_MODEL_DIR") or "openai/privacy-filter"),
             precision=os.environ.get("PF_PRECISION") or "balanced",
+            device=os.environ.get("PF_DEVICE") or "cpu",
             decode_mode=os.environ.get("PF_DECODE_MODE") or "viterbi",
         )
         given = dict(chosen)

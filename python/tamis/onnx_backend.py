@@ -38,7 +38,7 @@ def is_compatible(model: onnx.ModelProto, device: str = "CPU", **options: Any) -
 def prepare(model: onnx.ModelProto, device: str = "CPU", **options: Any) -> Prepared:
     """The options are those of `tamis.load`, beside the tolerances that ONNX's tests pass on."""
     if not supports_device(device):
-        raise UsageError(f"this build runs on the CPU, not on {device}")
+        raise UsageError(f"this interface runs on the CPU, not on {device}: use tamis.load")
     options = {name: value for name, value in options.items() if name not in ("atol", "rtol")}
     return Prepared(load(model.SerializeToString(), **options))
 

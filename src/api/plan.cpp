@@ -96,12 +96,17 @@ TAMIS_API tamis_status tamis_model_compile(const tamis_model* model, const tamis
     const auto set_precision = [&](const std::string& name) {
       chosen.precision = static_cast<Precision>(choose("precision", name, precision_names));
     };
+    const auto set_device = [&](const std::string& name) {
+      chosen.device = static_cast<DeviceKind>(choose("device", name, device_names));
+    };
     const auto set_bf16 = [&](const std::string& text) { chosen.bf16 = is_on(text); };
     const auto set_threads = [&](const std::string& text) {
       chosen.threads = number_in(text, 1, ThreadPool::most_threads);
     };
-    read_options(options,
-                 {{"precision", set_precision}, {"bf16", set_bf16}, {"threads", set_threads}});
+    read_options(options, {{"precision", set_precision},
+                           {"device", set_device},
+                           {"bf16", set_bf16},
+                           {"threads", set_threads}});
     Watch watch(options);
     return tamis_plan{std::make_shared<SharedPlan>(given(model, "model").shared, chosen, watch)};
   });

@@ -71,12 +71,8 @@ class Parser {
     add_eval_flags(eval, arguments_);
     add_detection(eval);
 
-    CLI::App& generate = add_command(Command::generate);
-    add_generate_flags(generate, arguments_);
-    add_device(generate);
-    CLI::App& chat = add_command(Command::chat);
-    add_chat_flags(chat, arguments_);
-    add_device(chat);
+    add_generate_flags(add_command(Command::generate), arguments_);
+    add_chat_flags(add_command(Command::chat), arguments_);
 
     add_command(Command::pull)
         .add_option("HUB_ID", arguments_.detector.model,
@@ -219,11 +215,6 @@ class Parser {
     }
   }
 
-  void add_device(CLI::App& app) {
-    add_choice<bool>(app, "--device", wants_cuda_, {"cpu", "cuda"}, "This build runs on the CPU")
-        ->group("Model");
-  }
-
   void add_model(CLI::App& app) {
     DetectorOptions& detector = arguments_.detector;
     app.option_defaults()->group("Model");
@@ -235,7 +226,6 @@ class Parser {
       arguments_.service.language.decoder.compile.precision = arguments_.detector.engine.precision;
     };
     add_variables(app, variables);
-    add_device(app);
     app.add_option("--n-ctx", detector.window_tokens,
                    "Cut the text into separate windows of this many tokens")
         ->type_name("N")
@@ -281,7 +271,6 @@ class Parser {
   }
 
   void settle_model() {
-    require(!wants_cuda_, "this build has no CUDA back end: use --device cpu");
     arguments_.eval.scoring.trims_whitespace = arguments_.detector.trims_whitespace;
     if (arguments_.detector.calibration) {
       arguments_.settings_files.push_back(*arguments_.detector.calibration);
@@ -297,7 +286,6 @@ class Parser {
   Arguments arguments_{};
   bool prints_json_ = false;
   bool reviews_ = false;
-  bool wants_cuda_ = false;
   PolicyWords policy_;
   std::vector<std::tuple<CLI::App*, CLI::Option*, Variable>> variables_;
 };

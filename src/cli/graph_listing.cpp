@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/terminal.h"
+#include "runtime/transfer.h"
 
 namespace tamis::cli {
 namespace {
@@ -27,6 +28,20 @@ std::string with_prefix(const Dimension& count) {
   const char* prefix = "kMGTPE";
   for (number /= 1000; number >= 1000; number /= 1000) ++prefix;
   return fmt::format("{:.3g}{}", number, *prefix);
+}
+
+/// For each node, `cpu` or `cuda`. Empty if nothing is uploaded.
+std::vector<std::string_view> devices_of(const Graph& graph) {
+  const std::vector<bool> is_on_device = values_on_device(graph);
+  std::vector<std::string_view> devices;
+  if (std::ranges::count(is_on_device, true) == 0) return devices;
+  for (const Node& node : graph.nodes()) {
+    const bool is_there =
+        node.as<Transfer>() != nullptr || (!node.outputs.empty() && is_on_device[node.outputs[0]]);
+    devices.push_back(
+        device_names[static_cast<size_t>(is_there ? DeviceKind::cuda : DeviceKind::cpu)]);
+  }
+  return devices;
 }
 
 /// Numbers the values that are not constants, in the order in which they are made.
@@ -77,15 +92,18 @@ std::string statement_of(const Node& node, const ValueNames& names) {
 void list_nodes(const GraphListing& listing, const std::string& indent, std::string& text) {
   const Graph& graph = listing.graph;
   const ValueNames names(graph);
+  const std::vector<std::string_view> devices = devices_of(graph);
   const auto add_line = [&](const std::string& line) { text += indent + printable(line) + "\n"; };
   for (const auto& [name, value] : graph.inputs())
     add_line(fmt::format("{} = input '{}'", names.declared(value), name));
   for (size_t index = 0; const Node& node : graph.nodes()) {
     std::string line = statement_of(node, names) + "  # " + node.name;
+    if (!devices.empty()) line += fmt::format(", on {}", devices[index]);
     if (listing.shows_cost && cost_of(graph, node) != 0)
       line += fmt::format(", {} multiply-adds", with_prefix(cost_of(graph, node)));
     if (!listing.times.empty())
-      line += fmt::format(", {:.3f} ms", listing.times[index++].count() * 1e3);
+      line += fmt::format(", {:.3f} ms", listing.times[index].count() * 1e3);
+    ++index;
     add_line(line);
     for (const Attribute& attribute : node.operation->describe()) {
       const auto* body = std::get_if<const Body*>(&attribute.value);
@@ -158,10 +176,13 @@ std::string summary_of(const Tensor& tensor) {
 std::string GraphListing::text(bool lists_nodes) const {
   std::string text;
   if (lists_nodes) list_nodes(*this, "", text);
-  std::map<std::string_view, Total> totals;
+  const std::vector<std::string_view> devices = devices_of(graph);
+  std::map<std::string, Total> totals;
   Total all;
   for (size_t index = 0; const Node& node : graph.nodes()) {
-    for (Total* total : {&totals[node.operation->name()], &all}) {
+    std::string row(node.operation->name());
+    if (!devices.empty()) row += fmt::format(" on {}", devices[index]);
+    for (Total* total : {&totals[row], &all}) {
       ++total->nodes;
       if (shows_cost) total->cost = total->cost + cost_of(graph, node);
       if (!times.empty()) total->seconds += times[index].count();
@@ -195,6 +216,7 @@ std::string GraphListing::json() const {
     for (const auto& [name, value] : *ports)
       root[key].emplace_back(json_of(graph, value))["name"] = name;
   }
+  const std::vector<std::string_view> devices = devices_of(graph);
   for (size_t index = 0; const Node& node : graph.nodes()) {
     ordered_json entry = {{"name", node.name},
                           {"operator", node.operation->name()},
@@ -206,7 +228,9 @@ std::string GraphListing::json() const {
     for (const ValueId input : node.inputs) entry["inputs"].push_back(json_of(graph, input));
     for (const ValueId output : node.outputs) entry["outputs"].push_back(json_of(graph, output));
     if (shows_cost) entry["multiply_adds"] = json_of(cost_of(graph, node));
-    if (!times.empty()) entry["seconds"] = times[index++].count();
+    if (!devices.empty()) entry["device"] = devices[index];
+    if (!times.empty()) entry["seconds"] = times[index].count();
+    ++index;
     root["nodes"].push_back(std::move(entry));
   }
   root["constant_bytes"] = constant_bytes(graph);

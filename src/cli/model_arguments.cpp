@@ -77,7 +77,6 @@ class ModelParser {
     } catch (const std::runtime_error& error) {
       throw UsageError(error.what());
     }
-    require(!wants_cuda_, "this build has no CUDA back end: use --device cpu");
     return std::move(arguments_);
   }
 
@@ -117,7 +116,9 @@ class ModelParser {
                     "By default, the CPUs that the process may use")
         ->type_name("N")
         ->check(counts_up_to(ThreadPool::most_threads));
-    add_choice<bool>(app_, "--device", wants_cuda_, {"cpu", "cuda"}, "This build runs on the CPU");
+    add_choice<DeviceKind>(app_, "--device", arguments_.compile.device,
+                           {device_names.begin(), device_names.end()},
+                           "Where the model runs; cpu by default");
     // tract's, which ask for what Tamis always does.
     app_.add_flag(
             "--onnx-ignore-output-shapes,--onnx-ignore-output-types,--onnx-ignore-value-info,--"
@@ -244,7 +245,6 @@ class ModelParser {
   Words counts_;
   std::optional<size_t> level_;
   std::vector<double> custom_;
-  bool wants_cuda_ = false;
 };
 
 }  // namespace

@@ -1,29 +1,36 @@
-#include "backends/cpu/cpu_backend.h"
 #include "engine/engine.h"
+#include "engine/gpu_plan.h"
 #include "kernels/instruction_sets.h"
 #include "passes/passes.h"
 
 namespace tamis {
 namespace {
 
-/// Compiles the bodies of control flow, which have no files and no cache of their own.
 struct GraphCompiler {
+  /// The bodies of control flow run on the CPU, and have no files and no cache of their own.
   std::shared_ptr<const Plan> operator()(const Graph& body) const {
-    return compile_for(machine, body);
+    return compile_for(DeviceKind::cpu, machine, body);
   }
 
-  std::shared_ptr<const Plan> compile_for(const cpu::Options& options, const Graph& graph,
+  std::shared_ptr<const Plan> compile_for(DeviceKind device, const cpu::Options& options,
+                                          const Graph& graph,
                                           const std::function<Graph()>& without_names = {}) const {
     Plan::DetourCompiler detour;
-    if (without_names) detour = [*this, without_names] { return (*this)(without_names()); };
-    return std::make_shared<const Plan>(
-        optimizes ? passes::apply_pipeline(graph) : passes::insert_delays(graph),
-        cpu::CpuBackend(options, *pool), *this, std::move(detour));
+    if (without_names)
+      detour = [*this, device, without_names] {
+        return compile_for(device, machine, without_names());
+      };
+    Graph optimized = optimizes ? passes::apply_pipeline(graph) : passes::insert_delays(graph);
+    if (device == DeviceKind::cuda)
+      return plan_on_gpu(optimized, {options, pool, *this, std::move(detour), vocabulary_size});
+    return std::make_shared<const Plan>(std::move(optimized), cpu::CpuBackend(options, *pool),
+                                        *this, std::move(detour));
   }
 
   cpu::Options machine;
   std::shared_ptr<ThreadPool> pool;
   bool optimizes;
+  int64_t vocabulary_size;
 };
 
 }  // namespace
@@ -35,13 +42,13 @@ CompiledModel compile(const Model& model, const CompileOptions& options, const P
                                          : &kernels::best_kernels(options.instruction_set),
                           .precision = options.precision,
                           .bf16 = options.bf16};
-  const GraphCompiler for_bodies = {machine, pool, options.optimizes};
+  const GraphCompiler compiler = {machine, pool, options.optimizes, model.vocabulary_size};
   machine.cache_directory = options.cache_directory;
   machine.weight_files = model.weight_files;
   machine.on_packing = [&](int64_t done, int64_t total) {
     if (progress) progress("Packing the weights", done, total);
   };
-  return {for_bodies.compile_for(machine, model.graph, model.without_names), pool};
+  return {compiler.compile_for(options.device, machine, model.graph, model.without_names), pool};
 }
 
 }  // namespace tamis

@@ -79,6 +79,10 @@ std::vector<Setting> engine_settings(LanguageModelOptions& options) {
        [&](Text text) {
          compile.precision = static_cast<Precision>(choose("precision", text, precision_names));
        }},
+      {"device", "cpu|cuda", "Where the model runs; cpu by default",
+       [&](Text text) {
+         compile.device = static_cast<DeviceKind>(choose("device", text, device_names));
+       }},
       {"threads", "N", "By default, the CPUs that the process may use",
        number_into(compile.threads, 1, ThreadPool::most_threads)},
       {"max_batch_tokens", "N", "The most tokens in one forward pass",

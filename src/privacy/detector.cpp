@@ -36,8 +36,10 @@ Scheduler scheduler_for(const DetectorOptions& options, const Progress& progress
   const CompiledModel compiled = compile(model, options.engine, progress);
   // Every pass streams all the experts' weights, so it should give each many rows.
   BatchOptions batch = options.batch;
+  constexpr int most = 16384;
   if (batch.most_tokens == 0)
-    batch.most_tokens = std::clamp(256 * compiled.pool->size(), 4096, 16384);
+    batch.most_tokens =
+        compiled.plan->device ? most : std::clamp(256 * compiled.pool->size(), 4096, most);
   return {compiled.start_session(), std::move(batch)};
 }
 

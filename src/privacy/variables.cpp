@@ -15,6 +15,10 @@ std::vector<Variable> model_variables(DetectorOptions& detector) {
          detector.engine.precision =
              static_cast<Precision>(choose("precision", text, precision_names));
        }},
+      {"--device", "PF_DEVICE", "cpu|cuda", "Where the model runs; cpu by default",
+       [&](Text text) {
+         detector.engine.device = static_cast<DeviceKind>(choose("device", text, device_names));
+       }},
       {"--threads", "PF_THREADS", "N", "By default, the CPUs that the process may use",
        [&](Text text) { detector.engine.threads = number_in(text, 1, ThreadPool::most_threads); }},
       {"--max-batch-tokens", "PF_MAX_BATCH_TOKENS", "N", "The most tokens in one forward pass",

@@ -1,5 +1,6 @@
 #include <sstream>
 
+#include "base/environment.h"
 #include "base/json.h"
 #include "checkpoint/checkpoint.h"
 #include "engine/engine.h"
@@ -27,6 +28,11 @@ CompileOptions options_for(Precision precision, int threads = 0) {
               precision == Precision::balanced ? default_cache_directory() : std::nullopt};
 }
 
+/// For the gates and the same bits. `exact` on the CPU is the truth for both.
+DeviceKind tested_device() {
+  return environment_variable("TAMIS_TEST_CUDA") ? DeviceKind::cuda : DeviceKind::cpu;
+}
+
 const Model& model() {
   static const Model loaded = load_model(test::checkpoint_directory());
   return loaded;
@@ -46,8 +52,11 @@ std::vector<Logits> logits_of(Session session, const std::vector<Ids>& texts,
   return logits;
 }
 
-std::vector<Logits> logits_of(Precision precision, const std::vector<Ids>& texts) {
-  return logits_of(compile(model(), options_for(precision)).start_session(), texts);
+std::vector<Logits> logits_of(Precision precision, const std::vector<Ids>& texts,
+                              DeviceKind device = DeviceKind::cpu) {
+  CompileOptions options = options_for(precision);
+  options.device = device;
+  return logits_of(compile(model(), options).start_session(), texts);
 }
 
 std::vector<int> labels_of(const Logits& logits, DecodeMode mode = DecodeMode::viterbi) {
@@ -148,7 +157,7 @@ TEST(Checkpoint, NarrowPrecisionsStayWithinTheirGates) {
   ASSERT_EQ(texts.size(), 2250 + 9);
   const std::vector<Logits> exact = logits_of(Precision::exact, texts);
   for (const auto& [precision, gate] : {std::pair{Precision::balanced, 2}, {Precision::fast, 25}}) {
-    const std::vector<Logits> narrow = logits_of(precision, texts);
+    const std::vector<Logits> narrow = logits_of(precision, texts, tested_device());
     int64_t changed = 0;
     int64_t tokens = 0;
     for (size_t text = 0; text < texts.size(); ++text) {
@@ -172,7 +181,9 @@ TEST(Checkpoint, ATextGetsTheSameBitsInAnyBatchChunksAndThreads) {
                                   {all.end() - 1, all.end()},
                                   {all.end() - 130, all.end()}};
   for (const Precision precision : {Precision::exact, Precision::balanced, Precision::fast}) {
-    const CompiledModel compiled = compile(model(), options_for(precision));
+    CompileOptions options = options_for(precision);
+    options.device = tested_device();
+    const CompiledModel compiled = compile(model(), options);
     const std::vector<Logits> together =
         logits_of({compiled.plan, std::make_shared<ThreadPool>(5)}, texts, 277);
     for (size_t text = 0; text < texts.size(); ++text) {

@@ -110,7 +110,9 @@ def test_opf_json_holds_the_original_only_on_request(tamis):
 def test_failures_get_one_line(tamis, tmp_path):
     assert "missing.txt" in tamis.error("redact", "-f", "missing.txt")
     assert "config.json" in tamis.error("redact", "x", "--model", tmp_path)
-    assert "CUDA" in tamis.error("redact", "x", "--device", "cuda")
+    assert "CUDA" in tamis.error(
+        "redact", "x", "--device", "cuda", env={"CUDA_VISIBLE_DEVICES": ""}
+    )
     assert "No space left" in tamis.error("redact", "x", "-o", "/dev/full")
     offline = {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1", "PF_MODEL_DIR": ""}
     assert "HF_HUB_OFFLINE" in tamis.error("redact", "x", env=offline)

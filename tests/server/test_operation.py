@@ -35,6 +35,7 @@ BAD_VALUES = {
     "PF_BITS": ("--bits", "5"),
     "PF_MAX_SEQUENCES": ("--max-sequences", "0"),
     "PF_PRECISION": ("--precision", "int4"),
+    "PF_DEVICE": ("--device", "tpu"),
     "PF_THREADS": ("--threads", "0"),
     "PF_MAX_BATCH_TOKENS": ("--max-batch-tokens", "0"),
     "PF_DECODE_MODE": ("--decode-mode", "greedy"),

@@ -6,7 +6,7 @@ import numpy as np
 from tiny_language_models import VOCABULARY, safetensors_of, tokenizer_json
 
 
-def redactor_files(width=16, experts=2, vocabulary=VOCABULARY):
+def redactor_files(width=16, experts=2, vocabulary=VOCABULARY, finds_at_random=False):
     """By name."""
     classes = ["O", *(f"{tag}-private_person" for tag in "BIES")]
     config = {
@@ -48,7 +48,11 @@ def redactor_files(width=16, experts=2, vocabulary=VOCABULARY):
     }
     random = np.random.default_rng(0)
     tensors = {name: random.random(shape, np.float32) / 8 for name, shape in shapes.items()}
-    tensors["score.bias"] = np.float32([100, 0, 0, 0, 0])
+    tensors["score.bias"] = np.float32([0 if finds_at_random else 100, 0, 0, 0, 0])
+    if finds_at_random:
+        tensors |= {
+            name: random.standard_normal(shape, np.float32) / 2 for name, shape in shapes.items()
+        }
     return {
         "config.json": json.dumps(config).encode(),
         "model.safetensors": safetensors_of(tensors),

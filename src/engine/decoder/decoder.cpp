@@ -57,6 +57,7 @@ Decoder::Decoder(std::string_view name, const DecoderOptions& options, const Pro
   runner_->arithmetic = fmt::format(
       "{} {} {}{}", (cap.empty() ? kernels::best_kernels() : kernels::best_kernels(cap)).name,
       name_of(options.compile.precision), options.bits, options.compile.bf16 ? " bf16" : "");
+  if (compiled.plan->device) runner_->arithmetic += " on " + compiled.plan->device->name();
 }
 
 Decoder::~Decoder() = default;

@@ -1,0 +1,139 @@
+#include "engine/checking/probe.h"
+
+#include <random>
+
+#include "engine/checking/tolerance.h"
+#include "engine/checking/trial_inputs.h"
+
+namespace tamis {
+namespace {
+
+/// Well above the rounding of f16, and well below what a wrong index or a lost term does.
+constexpr Tolerance probe_tolerance = {.absolute = 2e-2, .scales = true};
+/// Together they are one pass. The first is longer than the redactor's band.
+constexpr int64_t long_chunk = 150;
+constexpr int64_t short_chunk = 20;
+
+/// Gives the chunks of a pass, and then those of the next, which ends what the first left open.
+class ProbeSequences {
+ public:
+  ProbeSequences(const Plan& plan, std::span<const Tensor> inputs) {
+    if (plan.is_pulsed) {
+      passes_ = {{{&states_[0], plan.frames_in(inputs), true}}};
+    } else if (!plan.timelines.empty()) {
+      passes_ = {{{&states_[0], long_chunk, false}, {&states_[1], short_chunk, true}},
+                 {{&states_[0], short_chunk, true}, {&states_[2], long_chunk, true}}};
+    }
+  }
+  ProbeSequences(const ProbeSequences&) = delete;
+
+  size_t pass_count() const { return passes_.size(); }
+  std::span<const Chunk> chunks(size_t pass) const { return passes_[pass]; }
+
+ private:
+  StreamState states_[3];
+  std::vector<std::vector<Chunk>> passes_ = {{}};
+};
+
+/// The first attempts are likely sizes for images and texts. The others are small and unlike, for
+/// sizes that must add up, as those of a decoder's past and mask do.
+std::map<Symbol, int64_t> sizes_to_try(const Graph& graph, size_t attempt, std::mt19937& random) {
+  constexpr int64_t likely[] = {32, 96, 224};
+  std::map<Symbol, int64_t> sizes;
+  for (const Port& input : graph.inputs()) {
+    for (bool is_batch = true; const Dimension& size : graph.fact(input.value).shape) {
+      for (const Symbol& symbol : size.symbols()) {
+        int64_t wanted = 1 + static_cast<int64_t>(random() % 4);
+        if (attempt < std::size(likely)) wanted = is_batch ? 2 : likely[attempt];
+        if (symbol.timeline) wanted = long_chunk + short_chunk;
+        sizes.emplace(symbol, std::clamp(wanted, symbol.range.least, symbol.range.most));
+      }
+      is_batch = false;
+    }
+  }
+  return sizes;
+}
+
+std::vector<Tensor> inputs_that_run(Session& session, int64_t vocabulary_size) {
+  constexpr size_t most_attempts = 100;
+  const Graph& graph = session.plan().graph;
+  InputSources sources = {.allows_random = true};
+  for (const auto& [name, value] : graph.inputs()) {
+    if (graph.fact(value).timeline() && vocabulary_size > 0)
+      sources.random_ranges[name] = {0, vocabulary_size};
+  }
+  std::mt19937 random(1);
+  std::string first_failure;
+  for (size_t attempt = 0; attempt < most_attempts; ++attempt) {
+    const auto before = std::exchange(sources.sizes, sizes_to_try(graph, attempt, random));
+    if (attempt > 0 && sources.sizes == before) continue;
+    try {
+      std::vector<Tensor> inputs = make_inputs(graph, sources);
+      session.run(inputs, ProbeSequences(session.plan(), inputs).chunks(0));
+      return inputs;
+    } catch (const Error& error) {
+      if (first_failure.empty()) first_failure = error.what();
+    }
+  }
+  fail("cannot make up inputs to check the GPU with; give their sizes: {}", first_failure);
+}
+
+void expect_agreement(const Tensor& found, const Tensor& expected, std::string_view where) {
+  const std::string difference = compare(found, expected, probe_tolerance).difference;
+  require(difference.empty(), "the GPU disagrees with the CPU, and is not used: {}: {}", where,
+          difference);
+}
+
+/// The trusted session goes on from the tested one's results. So rounding does not add up, and
+/// cannot tip a choice of experts.
+void run_in_step(Session& tested, Session& trusted) {
+  const Plan& plan = tested.plan();
+  for (const Plan::Step& step : plan.steps) {
+    tested.step();
+    trusted.step();
+    for (const ValueId output : step.node->outputs) {
+      if (!plan.memory.slots[output]) continue;
+      const Tensor found = tested.value(output);
+      Tensor expected = trusted.value(output);
+      if (plan.memory.is_on_device[output]) expect_agreement(found, expected, step.description);
+      expected.assign(found);
+    }
+  }
+}
+
+std::vector<Tensor> outputs_of(const Session& session) {
+  std::vector<Tensor> outputs(session.plan().graph.outputs().size());
+  for (size_t index = 0; Tensor & output : outputs) output = session.output(index++).owned();
+  return outputs;
+}
+
+}  // namespace
+
+void probe_device(Session tested, Session trusted, int64_t vocabulary_size) {
+  const Plan& plan = tested.plan();
+  const std::vector<Tensor> inputs = inputs_that_run(trusted, vocabulary_size);
+  const ProbeSequences own(plan, inputs);
+  const ProbeSequences other(plan, inputs);
+  std::vector<Tensor> stepwise;
+  for (size_t pass = 0; pass < own.pass_count(); ++pass) {
+    // A session that has met these sizes would skip the nodes that follow from them alone.
+    Session fresh[] = {tested.sibling(), trusted.sibling()};
+    fresh[0].begin(inputs, own.chunks(pass));
+    fresh[1].begin(inputs, other.chunks(pass));
+    run_in_step(fresh[0], fresh[1]);
+    if (pass == 0) stepwise = outputs_of(fresh[0]);
+  }
+
+  const auto may_draw = [](const Plan::Step& step) {
+    return !step.node->operation->is_pure() && !step.keeps_state;
+  };
+  if (std::ranges::any_of(plan.steps, may_draw)) return;
+  // A whole pass goes to the device at once, and when it comes again it is replayed.
+  for (int round = 0; round < 3; ++round) {
+    tested.run(inputs, ProbeSequences(plan, inputs).chunks(0));
+    for (size_t index = 0; const Tensor& expected : stepwise)
+      expect_agreement(tested.output(index++), expected, "a whole pass");
+  }
+}
+
+}  // namespace tamis
