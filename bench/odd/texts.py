@@ -156,16 +156,12 @@ REQUESTS = [
     post("Results that overlap", ITEMS, "/anonymize", lambda n: results(n, 40, kinds=n)),
 ]
 
+FOLLOW = "[*redactor.stream(map(''.join, zip(*[open('in')] * 200)), follow=True)]"
 CALLS = [
     call("One text", BYTES, "redactor.redact(text)", prose),
     call("Addresses found", ITEMS, "redactor.detect(text)", addresses),
     call("A list of texts", ITEMS, "redactor.redact(text.split())", addresses),
     call("One call a text", ITEMS // 10, "[*map(redactor.redact, text.split())]", addresses),
-    call(
-        "Lines, each followed",
-        ITEMS // 10,
-        "[*redactor.stream(open('in'), follow=True)]",
-        addresses,
-    ),
+    call("Addresses followed, 200 a pause", ITEMS, FOLLOW, addresses),
     call("A stream of letters", BYTES // 10, "[*redactor.stream(iter(text))]", prose),
 ]
