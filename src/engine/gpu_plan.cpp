@@ -2,6 +2,7 @@
 
 #include "backends/gpu/gpu.h"
 #include "backends/gpu/gpu_backend.h"
+#include "backends/gpu/rules/arithmetic.h"
 #include "backends/gpu/split.h"
 #include "engine/checking/probe.h"
 
@@ -22,8 +23,10 @@ std::shared_ptr<const Plan> plan_on_gpu(const Graph& optimized, PlanSources sour
   in_floats.has_integer_products = false;
   const cpu::CpuBackend exact({.kernels = &in_floats, .weight_files = sources.host.weight_files},
                               *sources.pool);
+  // Well above the rounding of f16 or f32, and well below what a wrong index or a lost term does.
   probe_device({plan, sources.pool},
                {std::make_shared<const Plan>(graph, exact, sources.bodies), sources.pool},
+               gpu::rounds_operands(graph, sources.host.precision) ? 2e-2 : 1e-3,
                sources.vocabulary_size);
   return plan;
 }

@@ -1,6 +1,10 @@
-"""`--device cuda` through the command and the service, on a GPU in host memory."""
+"""`--device cuda` through the command and the service, on a GPU in host memory.
+
+With TAMIS_TEST_CUDA it is the real one, but for the faults.
+"""
 
 import json
+import os
 
 import numpy as np
 import onnx
@@ -13,7 +17,7 @@ TEXTS = [*SAMPLES[:4], " ".join(SAMPLES[:4]) * 9]
 
 
 @pytest.fixture
-def gpu(root, tmp_path):
+def host_gpu(root, tmp_path):
     return {
         "LD_LIBRARY_PATH": str(root / "build/release/host_gpu"),
         "TAMIS_CACHE_DIR": str(tmp_path / "cache"),
@@ -21,8 +25,13 @@ def gpu(root, tmp_path):
 
 
 @pytest.fixture
-def faulty_gpu(gpu):
-    return gpu | {"TAMIS_TEST_FAULTY_GPU": "1"}
+def gpu(host_gpu):
+    return {} if os.environ.get("TAMIS_TEST_CUDA") else host_gpu
+
+
+@pytest.fixture
+def faulty_gpu(host_gpu):
+    return host_gpu | {"TAMIS_TEST_FAULTY_GPU": "1"}
 
 
 @pytest.fixture
@@ -95,3 +104,10 @@ def test_dump_shows_the_split_and_compare_checks_each_node(tamis, tmp_path, gpu)
     assert "# filters, on cuda" in listing
     assert "Cumulate on cpu" in listing
     assert "nodes agree" in tamis(*command, "compare", "--allow-random-input", env=gpu)
+
+
+def test_all_the_arithmetic_of_a_real_encoder_runs_there(tamis, gpu):
+    model = tamis("pull", "Xenova/all-MiniLM-L6-v2/onnx/model.onnx").strip()
+    listing = tamis(model, "--device=cuda", "--precision=balanced", "dump", "--json", env=gpu)
+    left = {node["operator"] for node in json.loads(listing)["nodes"] if node["device"] == "cpu"}
+    assert left == {"Reshape", "Slice"}

@@ -22,34 +22,59 @@ cudaDeviceProp usable_gpu() {
   return gpu;
 }
 
-/// What a sequence frees, the next takes without asking the system.
-void keep_freed_memory() {
-  cudaMemPool_t pool = nullptr;
-  uint64_t most_kept = uint64_t{1} << 30;
-  check(cudaDeviceGetDefaultMemPool(&pool, 0));
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &most_kept));
+/// It keeps what is freed, so that the next sequence takes that without asking the system.
+cudaError_t create_pool(cudaMemPool_t* pool) {
+  const cudaMemPoolProps properties = {.allocType = cudaMemAllocationTypePinned,
+                                       .location = {cudaMemLocationTypeDevice, 0}};
+  uint64_t most_kept = UINT64_MAX;
+  check(cudaMemPoolCreate(pool, &properties));
+  return cudaMemPoolSetAttribute(*pool, cudaMemPoolAttrReleaseThreshold, &most_kept);
+}
+
+/// The program around us may have chosen another GPU for this thread. If these calls fail, so does
+/// the next.
+class OnFirstGpu {
+ public:
+  OnFirstGpu() {
+    if (cudaGetDevice(&before_) == cudaSuccess && before_ != 0) cudaSetDevice(0);
+  }
+  OnFirstGpu(const OnFirstGpu&) = delete;
+  ~OnFirstGpu() {
+    if (before_ != 0) cudaSetDevice(before_);
+  }
+
+ private:
+  int before_ = 0;
+};
+
+template <typename Action>
+bool succeeds(const Action& action) {
+  try {
+    action();
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
 }
 
 /// One stream, and one call at a time. So nothing that is freed is still in use, and no thread
 /// meets the stream while another captures it.
 class CudaDriver final : public gpu::Driver {
  public:
-  CudaDriver() { keep_freed_memory(); }
-
   std::string name() const override { return name_; }
 
   std::byte* allocate(Place place, size_t bytes) override {
-    const std::lock_guard lock(mutex_);
+    const Turn turn(mutex_);
     void* memory = nullptr;
     with_context(fmt::format("cannot allocate {} bytes", bytes), [&] {
       check(place == Place::pinned ? cudaMallocHost(&memory, bytes)
-                                   : cudaMallocAsync(&memory, bytes, lane_.stream));
+                                   : cudaMallocFromPoolAsync(&memory, bytes, pool_, lane_.stream));
     });
     return static_cast<std::byte*>(memory);
   }
 
   void release(Place place, std::byte* memory) noexcept override {
-    const std::lock_guard lock(mutex_);
+    const Turn turn(mutex_);
     // It can fail only as the process ends, or after a failure that has been reported.
     place == Place::pinned ? cudaFreeHost(memory) : cudaFreeAsync(memory, lane_.stream);
   }
@@ -60,22 +85,28 @@ class CudaDriver final : public gpu::Driver {
 
   std::unique_ptr<Replay> capture(std::span<const Command> commands) override {
     using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
-    const auto end = [&] {
-      return Graph([&](cudaGraph_t* made) { return cudaStreamEndCapture(lane_.stream, made); });
-    };
-    const std::lock_guard lock(mutex_);
+    const Turn turn(mutex_);
     // The libraries may do what stricter modes forbid, such as allocate on a first call.
     check(cudaStreamBeginCapture(lane_.stream, cudaStreamCaptureModeRelaxed));
-    try {
-      issue_all(commands);
-    } catch (...) {
-      end();
-      throw;
-    }
-    return std::make_unique<GraphReplay>(*this, end());
+    const bool is_whole = succeeds([&] { issue_all(commands); });
+    std::unique_ptr<Replay> replay;
+    // Another thread spoils a capture if it waits for the whole GPU meanwhile.
+    succeeds([&] {
+      const Graph graph(
+          [&](cudaGraph_t* made) { return cudaStreamEndCapture(lane_.stream, made); });
+      if (is_whole) replay = std::make_unique<GraphReplay>(*this, graph);
+    });
+    return replay;
   }
 
  private:
+  struct Turn {
+    explicit Turn(std::mutex& mutex) : lock(mutex) {}
+
+    std::lock_guard<std::mutex> lock;
+    OnFirstGpu gpu;
+  };
+
   class GraphReplay final : public Replay {
    public:
     GraphReplay(CudaDriver& driver, cudaGraph_t graph)
@@ -92,7 +123,7 @@ class CudaDriver final : public gpu::Driver {
 
   template <typename Start>
   void complete(const Start& start) {
-    const std::lock_guard lock(mutex_);
+    const Turn turn(mutex_);
     try {
       start();
     } catch (...) {
@@ -120,6 +151,7 @@ class CudaDriver final : public gpu::Driver {
 
   std::string name_ = usable_gpu().name;
   std::mutex mutex_;
+  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_{create_pool};
   Lane lane_;
   Owned<cublasLtHandle_t, cublasLtDestroy> products_{cublasLtCreate};
   /// It is slow to start, and most models have no use for it.
@@ -129,4 +161,7 @@ class CudaDriver final : public gpu::Driver {
 }  // namespace
 }  // namespace tamis::cuda
 
-tamis::gpu::Driver* tamis_open_driver() { return new tamis::cuda::CudaDriver(); }
+tamis::gpu::Driver* tamis_open_driver() {
+  const tamis::cuda::OnFirstGpu gpu;
+  return new tamis::cuda::CudaDriver();
+}

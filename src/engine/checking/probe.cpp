@@ -1,27 +1,29 @@
 #include "engine/checking/probe.h"
 
+#include <cmath>
 #include <random>
 
 #include "engine/checking/tolerance.h"
 #include "engine/checking/trial_inputs.h"
+#include "ops/support.h"
 
 namespace tamis {
 namespace {
 
-/// Well above the rounding of f16, and well below what a wrong index or a lost term does.
-constexpr Tolerance probe_tolerance = {.absolute = 2e-2, .scales = true};
+constexpr double same_kernels_tolerance = 1e-5;
 /// Together they are one pass. The first is longer than the redactor's band.
 constexpr int64_t long_chunk = 150;
 constexpr int64_t short_chunk = 20;
 
-/// Gives the chunks of a pass, and then those of the next, which ends what the first left open.
+/// The first pass has whole sequences. The third ends one that the second has left open.
 class ProbeSequences {
  public:
   ProbeSequences(const Plan& plan, std::span<const Tensor> inputs) {
     if (plan.is_pulsed) {
       passes_ = {{{&states_[0], plan.frames_in(inputs), true}}};
     } else if (!plan.timelines.empty()) {
-      passes_ = {{{&states_[0], long_chunk, false}, {&states_[1], short_chunk, true}},
+      passes_ = {{{&states_[3], long_chunk, true}, {&states_[4], short_chunk, true}},
+                 {{&states_[0], long_chunk, false}, {&states_[1], short_chunk, true}},
                  {{&states_[0], short_chunk, true}, {&states_[2], long_chunk, true}}};
     }
   }
@@ -31,7 +33,7 @@ class ProbeSequences {
   std::span<const Chunk> chunks(size_t pass) const { return passes_[pass]; }
 
  private:
-  StreamState states_[3];
+  StreamState states_[5];
   std::vector<std::vector<Chunk>> passes_ = {{}};
 };
 
@@ -78,15 +80,37 @@ std::vector<Tensor> inputs_that_run(Session& session, int64_t vocabulary_size) {
   fail("cannot make up inputs to check the GPU with; give their sizes: {}", first_failure);
 }
 
-void expect_agreement(const Tensor& found, const Tensor& expected, std::string_view where) {
-  const std::string difference = compare(found, expected, probe_tolerance).difference;
-  require(difference.empty(), "the GPU disagrees with the CPU, and is not used: {}: {}", where,
-          difference);
+/// An error counts as a share of its row's largest value, or of a typical row's if that is more. So
+/// one huge value excuses no other row.
+void expect_agreement(const Tensor& found, const Tensor& expected, double share,
+                      std::string_view where) {
+  const auto expect = [&](const Tensor& own, const Tensor& other, double allowed) {
+    const std::string difference = compare(own, other, {.absolute = allowed}).difference;
+    if (!difference.empty())
+      fail("the GPU disagrees with the CPU, and is not used: {}: {}", where, difference);
+  };
+  if (!is_float(found.type()) || found.shape() != expected.shape() || found.count() == 0)
+    return expect(found, expected, 0);
+  const int64_t width = found.rank() > 0 ? found.dimension(-1) : 1;
+  std::vector<double> peaks(found.count() / width);
+  for (int64_t index = 0; const double value : ops::widened(expected)) {
+    double& peak = peaks[index++ / width];
+    if (std::isfinite(value)) peak = std::max(peak, std::fabs(value));
+  }
+  std::vector<double> sorted = peaks;
+  std::erase(sorted, 0);
+  std::ranges::sort(sorted);
+  const double typical = sorted.empty() ? 0 : sorted[sorted.size() / 2];
+  const Tensor flat[] = {found.reshaped({found.count()}), expected.reshaped({found.count()})};
+  for (int64_t first = 0; const double peak : peaks) {
+    expect(flat[0].rows(first, width), flat[1].rows(first, width), share * std::max(peak, typical));
+    first += width;
+  }
 }
 
 /// The trusted session goes on from the tested one's results. So rounding does not add up, and
 /// cannot tip a choice of experts.
-void run_in_step(Session& tested, Session& trusted) {
+void run_in_step(Session& tested, Session& trusted, double tolerance) {
   const Plan& plan = tested.plan();
   for (const Plan::Step& step : plan.steps) {
     tested.step();
@@ -95,7 +119,8 @@ void run_in_step(Session& tested, Session& trusted) {
       if (!plan.memory.slots[output]) continue;
       const Tensor found = tested.value(output);
       Tensor expected = trusted.value(output);
-      if (plan.memory.is_on_device[output]) expect_agreement(found, expected, step.description);
+      if (plan.memory.is_on_device[output])
+        expect_agreement(found, expected, tolerance, step.description);
       expected.assign(found);
     }
   }
@@ -107,9 +132,30 @@ std::vector<Tensor> outputs_of(const Session& session) {
   return outputs;
 }
 
+std::vector<Tensor> run_whole(Session& session, std::span<const Tensor> inputs) {
+  session.run(inputs, ProbeSequences(session.plan(), inputs).chunks(0));
+  return outputs_of(session);
+}
+
+/// Other inputs of the same sizes, unless the model cannot take their elements backwards.
+std::vector<Tensor> others_like(const std::vector<Tensor>& inputs, Session& trusted) {
+  std::vector<Tensor> others;
+  for (const Tensor& input : inputs) {
+    Tensor& other = others.emplace_back(input.clone());
+    for (int64_t index = 0; index < input.count(); ++index)
+      other.copy_from(input, index, input.count() - 1 - index, 1);
+  }
+  try {
+    run_whole(trusted, others);
+    return others;
+  } catch (const Error&) {
+    return inputs;
+  }
+}
+
 }  // namespace
 
-void probe_device(Session tested, Session trusted, int64_t vocabulary_size) {
+void probe_device(Session tested, Session trusted, double tolerance, int64_t vocabulary_size) {
   const Plan& plan = tested.plan();
   const std::vector<Tensor> inputs = inputs_that_run(trusted, vocabulary_size);
   const ProbeSequences own(plan, inputs);
@@ -120,7 +166,7 @@ void probe_device(Session tested, Session trusted, int64_t vocabulary_size) {
     Session fresh[] = {tested.sibling(), trusted.sibling()};
     fresh[0].begin(inputs, own.chunks(pass));
     fresh[1].begin(inputs, other.chunks(pass));
-    run_in_step(fresh[0], fresh[1]);
+    run_in_step(fresh[0], fresh[1], tolerance);
     if (pass == 0) stepwise = outputs_of(fresh[0]);
   }
 
@@ -128,12 +174,17 @@ void probe_device(Session tested, Session trusted, int64_t vocabulary_size) {
     return !step.node->operation->is_pure() && !step.keeps_state;
   };
   if (std::ranges::any_of(plan.steps, may_draw)) return;
-  // A whole pass goes to the device at once, and when it comes again it is replayed.
-  for (int round = 0; round < 3; ++round) {
-    tested.run(inputs, ProbeSequences(plan, inputs).chunks(0));
-    for (size_t index = 0; const Tensor& expected : stepwise)
-      expect_agreement(tested.output(index++), expected, "a whole pass");
-  }
+  const auto expect_outputs = [&](std::span<const Tensor> given, std::span<const Tensor> expected,
+                                  std::string_view where) {
+    for (size_t index = 0; const Tensor& found : run_whole(tested, given))
+      expect_agreement(found, expected[index++], same_kernels_tolerance, where);
+  };
+  // These make room, are seen for the first time, and are captured.
+  for (int round = 0; round < 3; ++round) expect_outputs(inputs, stepwise, "a whole pass");
+  // A replay that kept to its first inputs would give one user's results to another.
+  const std::vector<Tensor> others = others_like(inputs, trusted);
+  Session direct = tested.sibling();
+  expect_outputs(others, run_whole(direct, others), "a replayed pass");
 }
 
 }  // namespace tamis

@@ -36,7 +36,7 @@ class HostGpu : public testing::Test {
   void probe(const Draws& example) const {
     Session tested = start(example);
     Session trusted(std::make_shared<Plan>(tested.plan().graph, host), pool);
-    probe_device(std::move(tested), std::move(trusted), 0);
+    probe_device(std::move(tested), std::move(trusted), 1e-4, 0);
   }
 
   static ValueId product(Draws& example, ValueId rows) {
@@ -218,6 +218,37 @@ TEST_F(HostGpu, TheProbePassesASoundDeviceAndNamesTheNodeOfAFaultyOne) {
                  "the GPU disagrees with the CPU, and is not used: node 'node' (MatMul)");
   }
   EXPECT_GT(driver->counts.replays, 0);
+}
+
+TEST_F(HostGpu, TheProbeRefusesAReplayThatKeepsItsFirstResults) {
+  driver->options.has_stale_replays = true;
+  for (const Dimension& rows : {Dimension(Symbol{"rows"}), Dimension::tokens()})
+    EXPECT_ERROR(probe(layers(rows)), "is not used: a replayed pass");
+}
+
+TEST_F(HostGpu, OneHugeValueHidesNoFaultFromTheProbe) {
+  Draws example;
+  Tensor residual = Tensor::zeros(ElementType::f32, {5, 8});
+  residual.values<float>()[0] = 1e9;
+  example.output(ops::MatMul({}), {example.input({5, 8}), example.weights({8, 8}), absent,
+                                   example.graph.add_constant(residual)});
+  probe(example);
+  driver->options.is_faulty = true;
+  EXPECT_ERROR(probe(example), "disagrees");
+}
+
+TEST_F(HostGpu, APassThatCannotBeCapturedRunsAsItIs) {
+  driver->options.cannot_capture = true;
+  probe(layers(Dimension(Symbol{"rows"})));
+  EXPECT_EQ(driver->counts.captures, 1);
+}
+
+TEST_F(HostGpu, AttentionInHalvesRefusesWhatTheyCannotHold) {
+  Draws example = attending({6, 6}, 3);
+  example.inputs[0].values<float>()[0] = 1e7;
+  Session session = start(example, Precision::fast);
+  EXPECT_ERROR(test::run_sequences(session, example.inputs, {3}),
+               "node 'last' (Attention): a value is too large for f16");
 }
 
 TEST_F(HostGpu, TheProbeSeesWhatFollowsFromSizesAlone) {

@@ -102,8 +102,8 @@ void CommandQueue::submit() {
     return;
   }
   recordings_.splice(recordings_.begin(), recordings_, known);
-  if (!known->replay) known->replay = driver_->capture(commands_);
-  known->replay->run();
+  if (!std::exchange(known->has_repeated, true)) known->replay = driver_->capture(commands_);
+  known->replay ? known->replay->run() : driver_->run(commands_);
 }
 
 void CommandQueue::discard() {

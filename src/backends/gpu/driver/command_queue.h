@@ -74,6 +74,7 @@ class CommandQueue final : public Queue {
 
   struct Recording {
     std::vector<Command> commands;
+    bool has_repeated = false;
     std::unique_ptr<Driver::Replay> replay;
   };
 

@@ -112,7 +112,7 @@ class Driver {
   virtual std::byte* allocate(Place place, size_t bytes) = 0;
   virtual void release(Place place, std::byte* memory) noexcept = 0;
   virtual void run(std::span<const Command> commands) = 0;
-  /// Runs nothing. The same commands must have run before.
+  /// Runs nothing. The same commands must have run before. Null if they cannot be captured.
   virtual std::unique_ptr<Replay> capture(std::span<const Command> commands) = 0;
 };
 

@@ -20,6 +20,9 @@ enum class Workload { dense, experts, attention };
 /// Its rows come from a scheduler, which mixes users' texts.
 bool is_ragged(const Graph& graph);
 
+/// Quantised language models do at any precision.
+bool rounds_operands(const Graph& graph, Precision precision);
+
 Arithmetic choose_arithmetic(const Graph& graph, Precision precision, Workload workload,
                              ops::Sensitivity sensitivity);
 

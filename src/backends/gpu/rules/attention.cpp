@@ -125,12 +125,15 @@ Work lower_attention(Lowering& lowering) {
     lowering.page_bytes = 2 * attention_tile * width * sizeof(float);
   }
   const bool in_halves =
-      attention.rounds_keys || (attention.keeps_keys && lowering.precision() != Precision::exact) ||
+      attention.rounds_keys ||
       lowering.arithmetic(Workload::attention, attention.sensitivity) != Arithmetic::f32;
-  return [attention, in_halves](const Pass& pass) {
-    const AttentionLayout layout = AttentionPass(attention, pass).lay_out();
-    pass.queue.launch(in_halves ? Launch(Attend<Float16>{layout}) : Attend<float>{layout});
-  };
+  return
+      [attention, in_halves,
+       complaint = lowering.node.to_string() + ": a value is too large for f16"](const Pass& pass) {
+        AttentionLayout layout = AttentionPass(attention, pass).lay_out();
+        layout.overflow = pass.queue.alarm(complaint);
+        pass.queue.launch(in_halves ? Launch(Attend<Float16>{layout}) : Attend<float>{layout});
+      };
 }
 
 }  // namespace

@@ -107,7 +107,6 @@ bool takes_experts(const Site& site) {
 Work lower_experts(Lowering& lowering) {
   const Experts::Attributes& attributes = lowering.as<Experts>().attributes;
   // The hidden values are not scaled, so the gate itself must keep them within f16.
-  constexpr float largest_half = 65504;
   const bool is_bounded =
       attributes.slope >= 0.1F &&
       (attributes.limit + 10) * (attributes.limit + std::abs(attributes.offset)) < largest_half;

@@ -61,7 +61,10 @@ class HostDriver::HostReplay final : public Replay {
   HostReplay(HostDriver& driver, std::span<const gpu::Command> commands)
       : driver_(driver), commands_(commands.begin(), commands.end()) {}
 
-  void run() override { driver_.perform_all(commands_, driver_.counts.replays); }
+  void run() override {
+    driver_.perform_all(commands_, driver_.counts.replays);
+    if (driver_.options.has_stale_replays) commands_.clear();
+  }
 
  private:
   HostDriver& driver_;
@@ -104,6 +107,7 @@ std::unique_ptr<gpu::Driver::Replay> HostDriver::capture(std::span<const gpu::Co
             "a captured copy uses memory that is not pinned");
   }
   ++counts.captures;
+  if (options.cannot_capture) return nullptr;
   return std::make_unique<HostReplay>(*this, commands);
 }
 

@@ -17,6 +17,9 @@ class HostDriver final : public gpu::Driver {
     bool is_backwards = false;
     /// Products lose most of their terms.
     bool is_faulty = false;
+    bool cannot_capture = false;
+    /// A replay runs only the first time.
+    bool has_stale_replays = false;
     size_t capacity = SIZE_MAX;
   };
   struct Counts {

@@ -76,6 +76,8 @@ struct AttentionLayout {
   float scale;
   float outside;
   bool zeroes_empty_rows;
+
+  Alarm overflow;
 };
 
 /// A block keeps a running softmax over tiles of keys, which are aligned to positions, so that a
@@ -87,8 +89,9 @@ struct Attend : AttentionLayout {
   static constexpr int parts = block_threads / size;
 
   struct Shared {
-    Panel<Element, size, size> left;
-    Panel<Element, size, size> right;
+    Panel<Element, size, size> queries;
+    Panel<Element, size, size> weights;
+    Panel<Element, size, size> held;  // Keys, and then values.
     Panel<float, size, size> products;
     Panel<float, size, size> sums;
     int64_t tokens[size];
@@ -131,10 +134,12 @@ struct Attend : AttentionLayout {
         if (latest < end) end = latest + 1;
       }
       begin();
+      if (all.head_size <= size) load_queries(0);
       for (int64_t start = first / size * size; start < end; start += size) {
-        find_products(start);
+        const Keys keys = keys_from(start);
+        find_products(keys);
         weigh(start);
-        add_values(start);
+        add_values(keys);
       }
       finish();
     }
@@ -160,33 +165,59 @@ struct Attend : AttentionLayout {
       return position >= task.key_position && position < task.key_position + task.key_count;
     }
 
-    /// Zero where there is none, since memory may hold anything there.
-    TAMIS_ON_DEVICE Element held(bool is_value, int64_t start, int key, int64_t index) const {
-      if (!has_key(start + key) || index >= all.head_size) return rounded_to<Element>(block, 0);
-      const int64_t in_row = key_head * all.key_steps.head + index;
-      const float* row = all.pages != nullptr
-                             ? all.pages[task.keys + start / size] +
-                                   ((is_value ? size : 0) + key) * all.key_steps.token
-                             : (is_value ? all.values : all.keys) + task.keys +
-                                   (start + key - task.key_position) * all.key_steps.token;
-      return rounded_to<Element>(block, row[in_row]);
+    /// The part of a tile that has keys. The pointers are to its first, of this key head.
+    struct Keys {
+      const float* keys;
+      const float* values;
+      int first;
+      int64_t end;
+    };
+
+    TAMIS_ON_DEVICE Keys keys_from(int64_t start) const {
+      const int64_t skipped = start - task.key_position;
+      const int64_t head = key_head * all.key_steps.head;
+      const int64_t end = task.key_count - skipped;
+      if (all.pages != nullptr) {
+        const float* page = all.pages[task.keys + start / size] + head;
+        return {page, page + size * all.key_steps.token, 0, end};
+      }
+      const int64_t place = task.keys + head + (skipped > 0 ? skipped : 0) * all.key_steps.token;
+      return {all.keys + place, all.values + place, static_cast<int>(skipped < 0 ? -skipped : 0),
+              end};
     }
 
-    TAMIS_ON_DEVICE void find_products(int64_t start) const {
+    TAMIS_ON_DEVICE Element operand(float value) const {
+      if (std::is_same_v<Element, Float16> && fabsf(value) > largest_half) all.overflow.raise();
+      return rounded_to<Element>(block, value);
+    }
+
+    /// Zero where there is none, since memory may hold anything there.
+    TAMIS_ON_DEVICE Element element_of(const float* rows, const Keys& keys, int key,
+                                       int64_t index) const {
+      const bool is_there = key >= keys.first && key < keys.end && index < all.head_size;
+      return operand(is_there ? rows[(key - keys.first) * all.key_steps.token + index] : 0);
+    }
+
+    TAMIS_ON_DEVICE void load_queries(int64_t depth) const {
+      block.each(task.row_count * size, [&](int item) {
+        const int row = item / size;
+        const int64_t index = depth + item % size;
+        const float* query = all.queries + task.queries +
+                             shared.tokens[row] * all.query_steps.token +
+                             shared.heads[row] * all.query_steps.head;
+        shared.queries.at[row][item % size] = operand(index < all.head_size ? query[index] : 0);
+      });
+    }
+
+    TAMIS_ON_DEVICE void find_products(const Keys& keys) const {
       Tile products;
       for (int64_t depth = 0; depth < all.head_size; depth += size) {
+        if (all.head_size > size) load_queries(depth);
         block.each(size * size, [&](int item) {
-          const int line = item / size;
-          const int64_t index = depth + item % size;
-          shared.right.at[line][item % size] = held(false, start, line, index);
-          if (line >= task.row_count) return;
-          const float* query = all.queries + task.queries +
-                               shared.tokens[line] * all.query_steps.token +
-                               shared.heads[line] * all.query_steps.head;
-          shared.left.at[line][item % size] =
-              rounded_to<Element>(block, index < all.head_size ? query[index] : 0);
+          shared.held.at[item / size][item % size] =
+              element_of(keys.keys, keys, item / size, depth + item % size);
         });
-        products.add(shared.left, shared.right, task.row_count);
+        products.add(shared.queries, shared.held, task.row_count);
       }
       products.store(shared.products);
     }
@@ -203,7 +234,6 @@ struct Attend : AttentionLayout {
       return product * all.scale + bias;
     }
 
-    /// Leaves the keys' weights on the left.
     TAMIS_ON_DEVICE void weigh(int64_t start) const {
       each_part([&](int row, int part) {
         float peak = shared.peaks[row][part];
@@ -222,7 +252,7 @@ struct Attend : AttentionLayout {
         float total = shared.totals[row][part] * fade;
         for (int key = part; key < size; key += parts) {
           const float weight = expf(shared.products.at[row][key] - base);
-          shared.left.at[row][key] = rounded_to<Element>(block, weight);
+          shared.weights.at[row][key] = rounded_to<Element>(block, weight);
           total += weight;
         }
         shared.peaks[row][part] = peak;
@@ -231,13 +261,13 @@ struct Attend : AttentionLayout {
       });
     }
 
-    TAMIS_ON_DEVICE void add_values(int64_t start) const {
+    TAMIS_ON_DEVICE void add_values(const Keys& keys) const {
       block.each(size * size, [&](int item) {
-        shared.right.at[item % size][item / size] =
-            held(true, start, item / size, first_index + item % size);
+        shared.held.at[item % size][item / size] =
+            element_of(keys.values, keys, item / size, first_index + item % size);
       });
       Tile products;
-      products.add(shared.left, shared.right, task.row_count);
+      products.add(shared.weights, shared.held, task.row_count);
       products.store(shared.products);
       block.each(task.row_count * size, [&](int item) {
         float& sum = shared.sums.at[item / size][item % size];

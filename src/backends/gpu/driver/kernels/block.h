@@ -35,6 +35,7 @@ namespace tamis::gpu {
 
 inline constexpr int block_threads = 256;
 inline constexpr int fetch_bytes = 16;
+inline constexpr float largest_half = 65504;
 /// What each GPU since Ampere gives one block.
 inline constexpr size_t most_shared_bytes = 99 << 10;
 
