@@ -47,6 +47,11 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${TAMIS_WARNINGS_AS_ERRORS})
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # The checkout's path stays out of what is built, so that clones share the compiler's cache.
 add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)")
+  # A char means what it does on x86, and GCC says nothing of how its old versions passed arguments.
+  add_compile_options(-fsigned-char -Wno-psabi)
+  add_compile_definitions(_FILE_OFFSET_BITS=64)
+endif()
 
 include(cmake/reduced.cmake)
 if(EMSCRIPTEN)

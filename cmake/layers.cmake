@@ -23,6 +23,10 @@ function(tamis_layer folder)
   target_include_directories(tamis_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   tamis_uses(tamis_${name} ${layer_USES})
   target_link_libraries(tamis_${name} PUBLIC ${layer_LIBRARIES})
+  # An emulator's tests are quickest to build and run with only their hot layers optimised.
+  if(name IN_LIST TAMIS_HOT_LAYERS)
+    target_compile_options(tamis_${name} PRIVATE -O1)
+  endif()
 endfunction()
 
 # Lets the target include each file of a folder as a string literal, from embedded/NAME.inc.

@@ -132,4 +132,14 @@ if(TAMIS_X86)
     kernels/templates/paired_table.cpp)
   # The linter reads the compile commands, and need not see a vector header twice.
   set_target_properties(kernels_avx_vnni kernels_avx512 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+elseif(TAMIS_ARM EQUAL 64)
+  tamis_instruction_set(tamis_kernels neon neon.h)
+  tamis_instruction_set(tamis_kernels neon_dot neon.h -march=armv8.2-a+dotprod
+    TABLES block_table byte_table int8_table)
+  tamis_instruction_set(tamis_kernels neon_i8mm neon.h -march=armv8.2-a+dotprod+i8mm
+    TABLES byte_table int8_table)
+  tamis_instruction_set(tamis_kernels neon_bf16 neon.h -march=armv8.2-a+dotprod+i8mm+bf16
+    TABLES bf16_table)
+elseif(TAMIS_ARM EQUAL 32)
+  tamis_instruction_set(tamis_kernels neon neon.h ${TAMIS_ARMV7_FLAGS})
 endif()

@@ -5,12 +5,14 @@
 
 #include <algorithm>
 
+#include "base/address_space.h"
 #include "base/error.h"
 
 namespace tamis {
 
 void require_memory(uint64_t bytes) {
   static const uint64_t installed = uint64_t{1} * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  addressable(bytes);
   require(bytes <= installed, "out of memory: {} bytes are more than this machine has", bytes);
 }
 

@@ -44,7 +44,7 @@ class CheckedProduct {
     const Buffer panel((depth + 4) * width);
     kernels.pack_panel(
         {reinterpret_cast<std::byte*>(const_cast<int8_t*>(weights_.data())), 1, depth}, false,
-        depth, columns, panel.data());
+        depth, 1, columns, panel.data());
     const auto pointers = rows_at(reinterpret_cast<const std::byte*>(left_.data()), depth);
     std::vector<int32_t> sums(rows * columns);
     kernels.multiply({.product = product_of(pointers, panel, nullptr)},

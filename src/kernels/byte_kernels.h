@@ -119,9 +119,9 @@ struct ByteTiles {
 
 struct ByteKernels {
   /// Makes a panel of weights [depth, columns], with a stride or a step of 1. It holds u8 as 128
-  /// less.
-  void (*pack_panel)(Plane weights, bool are_unsigned, int64_t depth, int64_t columns,
-                     std::byte* panel);
+  /// less. If there are several segments, each must be whole words.
+  void (*pack_panel)(Plane weights, bool are_unsigned, int64_t depth, int64_t segments,
+                     int64_t columns, std::byte* panel);
   /// Of at most `most_byte_rows`.
   void (*multiply)(const ByteProduct& product, const SumFinish& finish);
 

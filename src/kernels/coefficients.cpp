@@ -21,6 +21,10 @@ Terms guessed_terms(const Kernels& kernels, Arithmetic arithmetic, const TileKer
     speed = arithmetic == Arithmetic::int8 ? 3 : arithmetic == Arithmetic::fine_int16 ? 1.5 : 1.7;
     if (!kernels.has_integer_products) speed = 0.5;
   }
+  // Three products of bytes, each at nearly four times the rate of f32.
+  if (arithmetic == Arithmetic::split_int8) speed = 1.25;
+  // An instruction that takes two rows does twice the work.
+  if (tile.row_unit == 2) speed *= 1.8;
   // Pairs take a quarter more instructions, which gains only where adders have ports of their own.
   if (arithmetic == Arithmetic::paired_f32) speed = 0.8;
   if (arithmetic == Arithmetic::paired_int16) speed *= 0.8;
@@ -71,8 +75,8 @@ Coefficients::Coefficients(const Kernels& kernels, const NamedTerms& named, std:
           found(name_of(arithmetic, tile), guessed_terms(kernels, arithmetic, tile));
     }
     if (products.quantize_row == nullptr) continue;
-    quantizing[index] = found(quantizing_name(arithmetic),
-                              {(arithmetic == Arithmetic::int8 ? 4 : 1.5) / lanes, 15});
+    const bool rotates = arithmetic == Arithmetic::int8 || arithmetic == Arithmetic::split_int8;
+    quantizing[index] = found(quantizing_name(arithmetic), {(rotates ? 4 : 1.5) / lanes, 15});
   }
   traffic = found(traffic_name, {0.07, 1.5 / lanes});
 }

@@ -28,14 +28,16 @@ enum class Arithmetic {
   /// where a core has adders beside its multipliers. Few instruction sets have them.
   paired_f32,
   paired_int16,
+  /// As `int8` with 16 bits, in three products of bytes. It is for where int16 is slow.
+  split_int8,
   /// Exact sums of a model's own u8 and i8. Its kernels are in `ByteKernels`.
   bytes,
 };
 /// Those that stand for a product of floats.
-inline constexpr int arithmetic_count = 9;
+inline constexpr int arithmetic_count = 10;
 inline constexpr const char* arithmetic_names[arithmetic_count] = {
-    "f32",        "f32_on_bf16", "fine_int16", "int16",       "int8",
-    "f32_on_f16", "bf16",        "paired_f32", "paired_int16"};
+    "f32",        "f32_on_bf16", "fine_int16", "int16",        "int8",
+    "f32_on_f16", "bf16",        "paired_f32", "paired_int16", "split_int8"};
 /// Beyond this an int8 sum could overflow.
 inline constexpr int64_t deepest_int8 = 65'536;
 inline constexpr int64_t hadamard_size = 128;
@@ -166,11 +168,12 @@ struct Kernels {
   }
 
   const char* name;
-  /// False if its integer kernels are no faster than its f32 ones.
+  /// False if none of its integer kernels is faster than its f32 ones.
   bool has_integer_products;
   int64_t panel_width;
   ProductKernels products[arithmetic_count];
   AttentionKernels attention_f32;
+  /// These, and the int16 kernels of `flash`, are those of f32 where the set has no int16 products.
   AttentionKernels attention_int16;
 
   void (*rms_norm)(const float* input, const float* weights, int64_t count, float epsilon,

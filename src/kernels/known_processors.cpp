@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <vector>
 
 #if defined(__x86_64__)
@@ -22,7 +23,15 @@ std::string identify_processor() {
                      (version >> 8 & 0xf) + (version >> 20 & 0xff),
                      (version >> 4 & 0xf) + (version >> 12 & 0xf0));
 #else
-  return "unknown";
+  // ARM's cores are known by their designer and part. Of several kinds, the last is the largest.
+  std::string designer;
+  std::string part;
+  std::ifstream description("/proc/cpuinfo");
+  for (std::string line; getline(description, line);) {
+    if (line.starts_with("CPU implementer")) designer = line.substr(line.rfind(' ') + 1);
+    if (line.starts_with("CPU part")) part = line.substr(line.rfind(' ') + 1);
+  }
+  return part.empty() ? "unknown" : fmt::format("arm-{}-{}", designer, part);
 #endif
 }
 

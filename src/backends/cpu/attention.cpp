@@ -95,8 +95,8 @@ std::unique_ptr<Kernel> lower_attention(const Lowering& lowering) {
   if (!lowering.fact(Attention::queries).timeline()) return lower_padded_attention(lowering);
   const Attention& attention = *lowering.node.as<Attention>();
   if (attention.keeps_keys) return lower_cached_attention(lowering);
-  const auto wanted =
-      choose_arithmetic(lowering.precision, Workload::attention, attention.sensitivity);
+  const auto wanted = choose_arithmetic(lowering.kernels, lowering.precision, Workload::attention,
+                                        attention.sensitivity);
   const bool narrow = wanted == kernels::Arithmetic::int16 &&
                       attention.band.before + attention.band.after < kernels::widest_int16_band;
   return std::make_unique<AttentionKernel>(

@@ -9,7 +9,8 @@ void BytePanels::pack(const Tensor& matrices, int64_t offset, bool transposed, i
   const int64_t step = transposed ? depth_ : 1;
   const Origin first(matrices, offset + index * panel_outputs() * step);
   kernels().pack_panel({first.data, transposed ? 1 : outputs_, step},
-                       matrices.type() == ElementType::u8, depth_, columns_of(index), panel);
+                       matrices.type() == ElementType::u8, depth_, segments_, columns_of(index),
+                       panel);
 }
 
 void BytePanels::pack_filters(const Tensor& filters, int64_t offset, int64_t index,
@@ -17,7 +18,7 @@ void BytePanels::pack_filters(const Tensor& filters, int64_t offset, int64_t ind
   const int64_t channels = filters.dimension(1);
   const int64_t taps = depth_ / channels;
   if (taps == 1) return pack(filters, offset, true, index, panel);
-  const BytePanels ordered(kernels_, padded_depth(), columns_of(index));
+  const BytePanels ordered(kernels_, padded_depth(), columns_of(index), segments_);
   Tensor rows = Tensor::zeros(ElementType::i8, {ordered.outputs_, ordered.depth_});
   const auto flip = std::byte(filters.type() == ElementType::u8 ? 0x80 : 0);
   const int64_t run = taps / segments_;

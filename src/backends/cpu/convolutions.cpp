@@ -15,7 +15,8 @@ kernels::MatrixLayout patch_product(const Lowering& lowering, const Filters& fil
                                          {usual_rows, depth, outputs}, lowering.allows_bf16);
   // A step of weights in bf16 must not straddle two segments.
   const ElementType type = depth / segments % 2 == 0 ? filters.weights.type() : ElementType::f32;
-  return {lowering.kernels, usable_arithmetic(wanted, type, depth), depth, outputs};
+  return {lowering.kernels, usable_arithmetic(lowering.kernels, wanted, type, depth), depth,
+          outputs};
 }
 
 /// The biases, padded to whole vectors, and then the weights as `ChannelFilters` has them.

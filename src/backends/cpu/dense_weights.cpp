@@ -12,7 +12,7 @@ kernels::Arithmetic dense_arithmetic(const Lowering& lowering, ops::Sensitivity 
   if (rows.timeline() && lowering.allows_bf16 && sensitivity != ops::Sensitivity::exact)
     return kernels::Arithmetic::bf16;
   if (rows.timeline() || sensitivity > ops::Sensitivity::usual)
-    return choose_arithmetic(lowering.precision, Workload::dense, sensitivity);
+    return choose_arithmetic(lowering.kernels, lowering.precision, Workload::dense, sensitivity);
   const auto values = product_of(rows.shape).constant();
   return fastest_arithmetic(lowering.precision, lowering.costs,
                             {values ? *values / depth : usual_rows, depth, columns},
@@ -26,9 +26,10 @@ std::optional<DenseWeights> float_weights(const Lowering& lowering, kernels::Mat
   const int64_t depth = source.weights.dimension(transposed ? 1 : 0);
   const auto wanted =
       dense_arithmetic(lowering, sensitivity, depth, source.weights.count() / depth);
-  return DenseWeights{{lowering.kernels, usable_arithmetic(wanted, source.weights.type(), depth),
-                       depth, source.weights.count() / depth / (gated ? 2 : 1), gated},
-                      source};
+  return DenseWeights{
+      {lowering.kernels, usable_arithmetic(lowering.kernels, wanted, source.weights.type(), depth),
+       depth, source.weights.count() / depth / (gated ? 2 : 1), gated},
+      source};
 }
 
 std::optional<DenseWeights> coded_weights(const Lowering& lowering, kernels::MatrixSource source,
@@ -54,9 +55,9 @@ std::optional<DenseWeights> coded_weights(const Lowering& lowering, kernels::Mat
         kernels::MatrixLayout::of_blocks(lowering.kernels, depth, outputs, gated, coding, zero);
     if (layout) return DenseWeights{*layout, source};
   }
-  const auto wanted =
-      choose_arithmetic(lowering.precision, Workload::dense, ops::Sensitivity::usual);
-  const auto arithmetic = usable_arithmetic(wanted, ElementType::f32, depth);
+  const auto wanted = choose_arithmetic(lowering.kernels, lowering.precision, Workload::dense,
+                                        ops::Sensitivity::usual);
+  const auto arithmetic = usable_arithmetic(lowering.kernels, wanted, ElementType::f32, depth);
   return DenseWeights{{lowering.kernels, arithmetic, depth, outputs, gated, coding}, source};
 }
 

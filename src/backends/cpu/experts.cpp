@@ -94,7 +94,7 @@ struct Workspace {
 };
 
 MatrixLayout layout_of(const Lowering& lowering, Experts::Input input) {
-  const auto wanted = choose_arithmetic(lowering.precision, Workload::experts,
+  const auto wanted = choose_arithmetic(lowering.kernels, lowering.precision, Workload::experts,
                                         lowering.node.as<Experts>()->attributes.sensitivity);
   const Tensor& weights = lowering.constant(input);
   const bool gated = input == Experts::up_weights;
@@ -103,7 +103,7 @@ MatrixLayout layout_of(const Lowering& lowering, Experts::Input input) {
   const int64_t depth = gated ? width : hidden;
   const auto [bits, block] = lowering.node.as<Experts>()->attributes.coding;
   return {lowering.kernels,
-          usable_arithmetic(wanted, weights.type(), depth),
+          usable_arithmetic(lowering.kernels, wanted, weights.type(), depth),
           depth,
           gated ? hidden : width,
           gated,

@@ -23,7 +23,7 @@ constexpr int chains = 12;
 
 struct Loop {
   void (*run)();
-  int values_per_step;
+  double values_per_step;
 };
 
 #if defined(__x86_64__)
@@ -82,6 +82,52 @@ std::map<std::string, Loop> loops_of(std::string_view set) {
     loops["amx bf16"] = {multiply_tile_registers<true>, 2 * tile_words};
   }
   return loops;
+}
+
+#elif defined(__aarch64__)
+
+// Twelve sums would wait for each other on a core with four pipes.
+#define LOOP(step)                                                                             \
+  [] {                                                                                         \
+    int left = rounds / 2;                                                                     \
+    asm volatile(                                                                              \
+        ".arch armv8.2-a+dotprod+i8mm+bf16\n"                                                  \
+        ".irp n," SUMS                                                                         \
+        ",24\nmovi v\\n\\().16b, 0\n.endr\n"                                                   \
+        "1:\n.irp n," SUMS "\n" step "\n.endr\nsubs %w0, %w0, 1\nb.ne 1b"                      \
+        : "+r"(left)::"cc", "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8", "v9", "v10", \
+          "v11", "v12", "v13", "v14", "v15", "v16", "v17", "v18", "v19", "v20", "v21", "v22",  \
+          "v23", "v24");                                                                       \
+  }
+#define SUMS "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23"
+#define FUSED(instruction, shape) LOOP(instruction " v\\n\\().4s, v24." shape ", v24." shape)
+
+std::map<std::string, Loop> loops_of(std::string_view set) {
+  if (!set.starts_with("neon")) return {};
+  std::map<std::string, Loop> loops = {{"f32", {FUSED("fmla", "4s"), 4}}};
+  if (set == "neon") return loops;
+  loops["int8"] =
+      set == "neon_dot" ? Loop{FUSED("sdot", "16b"), 16} : Loop{FUSED("smmla", "16b"), 32};
+  loops["split_int8"] = {loops["int8"].run, loops["int8"].values_per_step / 3};
+  if (set == "neon_bf16") loops["bf16"] = {FUSED("bfmmla", "8h"), 16};
+  return loops;
+}
+
+#elif defined(__arm__)
+
+__attribute__((target("fpu=neon"))) void multiply_neon() {
+  int left = rounds;
+  asm volatile(
+      ".irp n,0,4,5,6,7,8,9,10,11,12,13,14,15\nvmov.i32 q\\n, #0\n.endr\n"
+      "1:\n.irp n,4,5,6,7,8,9,10,11,12,13,14,15\nvmla.f32 q\\n, q0, d0[0]\n.endr\n"
+      "subs %0, #1\nbne 1b"
+      : "+r"(left)::"cc", "q0", "q4", "q5", "q6", "q7", "q8", "q9", "q10", "q11", "q12", "q13",
+        "q14", "q15");
+}
+
+std::map<std::string, Loop> loops_of(std::string_view set) {
+  if (set != "neon") return {};
+  return {{"f32", {multiply_neon, 4}}};
 }
 
 #else

@@ -4,13 +4,17 @@
 
 #include "kernels/templates/panel.h"
 #include "kernels/templates/transpose.h"
+
+#if defined(__x86_64__)
 #include "kernels/vector/avx512_bf16.h"
+#endif
 
 namespace tamis::kernels {
 namespace {
 
 template <>
 struct Format<Arithmetic::bf16> : Format<Arithmetic::f32> {
+  static constexpr bool has_narrow_tiles = !by_square<Arithmetic::bf16>;
   static constexpr int64_t steps(int64_t depth) { return divided_up(depth, 2); }
 
   static TAMIS_INLINE Sum add(Ints row, Ints weights, Sum sum) {
@@ -58,6 +62,7 @@ inline void pack_bf16_panel(const float* columns, const float* biases, int64_t d
                        step_count, lanes);
     });
   }
+  arrange_steps<Arithmetic::bf16>(panel, steps);
   PanelTrailer trailer = {};
   for (int64_t column = 0; column < panel_width; ++column) {
     trailer.scales[column] = 1;

@@ -9,6 +9,9 @@
 namespace tamis::kernels {
 namespace {
 
+/// By lane, the masks take the registers of one row.
+constexpr int block_tile_rows = int8_tile_rows - (by_lane<Arithmetic::int8> ? 1 : 0);
+
 template <int CodeBits>
 struct Blocks {
   static constexpr int group = CodeBits == 6 ? 16 : 32;
@@ -23,14 +26,26 @@ struct Blocks {
     return (has_offsets ? 4 : 2) * panel_width + code_bytes;
   }
 
-  static TAMIS_INLINE Ints codes_at(const std::byte* words, int step) {
-    if constexpr (CodeBits == 8) return read<Ints>(words + step * step_bytes);
-    const Bits low = read<Bits>(words + step / 2 * step_bytes) >> step % 2 * 4 & 0x0f0f0f0fU;
+  /// Where the codes of a step lie, or their low bits.
+  static constexpr int64_t offset_of(int step) {
+    return step / (CodeBits == 8 ? 1 : 2) * step_bytes;
+  }
+
+  static TAMIS_INLINE Ints codes_of(Ints fetched, const std::byte* words, int step) {
+    if constexpr (CodeBits == 8) return fetched;
+    using Octets = uint8_t __attribute__((vector_size(vector_bytes)));
+    const Bits low = by_lane<Arithmetic::int8> && step % 2 == 1
+                         ? Bits(Octets(fetched) >> 4)
+                         : Bits(fetched) >> step % 2 * 4 & 0x0f0f0f0fU;
     if constexpr (CodeBits == 4) return Ints(low);
     constexpr int more = CodeBits - 4;
     const auto high = read<Bits>(words + steps / 2 * step_bytes);
     const Bits moved = step * more < 4 ? high << (4 - step * more) : high >> (step * more - 4);
     return Ints(low | (moved & 0x10101010U * ((1U << more) - 1)));
+  }
+
+  static TAMIS_INLINE Ints codes_at(const std::byte* words, int step) {
+    return codes_of(read<Ints>(words + offset_of(step)), words, step);
   }
 
   static TAMIS_INLINE Ints add(Ints codes, Ints row, Ints sum) {
@@ -63,6 +78,39 @@ template <int Locality>
 TAMIS_INLINE void prefetch_line(Prefetch& prefetch) {
   __builtin_prefetch(prefetch.next, 0, Locality);
   prefetch.next += prefetch.stride;
+}
+
+template <typename Layout, typename How, int Rows>
+TAMIS_INLINE void add_group_by_lane(const typename Layout::Row* const (&rows)[Rows], int64_t group,
+                                    const std::byte* words, Ints (&sums)[Rows][tile_vectors],
+                                    Prefetch& prefetch) {
+  TAMIS_UNROLL
+  for (int first = 0; first < Layout::steps; first += How::steps) {
+    add_pieces<How, How::steps, Rows>(
+        sums,
+        [&](int row) __attribute__((always_inline)) {
+          return How::template row<How::steps>(
+              reinterpret_cast<const std::byte*>(rows[row][group].values + 4 * first));
+        },
+        [&](int step, int vector) __attribute__((always_inline)) {
+          // Reloading a word for its next step is cheaper than the spills of keeping it.
+          if (vector == 0) asm volatile("" : "+r"(words));
+          return How::fetch(words + Layout::offset_of(first + step) + vector * vector_bytes);
+        },
+        [&](Ints fetched, int step, int vector) __attribute__((always_inline)) {
+          return How::made(Layout::codes_of(fetched, words + vector * vector_bytes, first + step));
+        },
+        [&](int) __attribute__((always_inline)) { prefetch_line<2>(prefetch); });
+  }
+}
+
+/// Takes `rounding_shift` off a sum, and scales it, with one rounding.
+TAMIS_INLINE Floats unshifted(Floats sum, Floats scales) {
+#if defined(__FP_FAST_FMAF)
+  return multiply_add(sum, scales, scales * -rounding_shift);  // The scales have only 11 bits.
+#else
+  return (sum - rounding_shift) * scales;
+#endif
 }
 
 /// The registers hold one group's integers, and the sums of the groups before wait in `results`.
@@ -110,7 +158,9 @@ __attribute__((noinline)) void multiply_block_tile(const Product& product, const
       // Reloading a word for its next step is cheaper than the spills of keeping it.
       asm volatile("" : "+r"(words));
     };
-    if constexpr (CodeBits == 8) {
+    if constexpr (by_lane<Arithmetic::int8>) {
+      add_group_by_lane<Layout, Multiplier<Arithmetic::int8>>(rows, group, words, sums, prefetch);
+    } else if constexpr (CodeBits == 8) {
       // Unrolled, each load strides a whole record, and the core streams a sixth more slowly.
       _Pragma("GCC unroll 1") for (int step = 0; step < Layout::steps; ++step) add_step(step);
     } else {
@@ -121,15 +171,14 @@ __attribute__((noinline)) void multiply_block_tile(const Product& product, const
     TAMIS_UNROLL
     for (int vector = 0; vector < tile_vectors; ++vector) {
       const Floats scales = load_halves(record + 2 * vector * lanes);
-      const Floats unshift = scales * -rounding_shift;  // Exact, since the scales have 11 bits.
       TAMIS_UNROLL
       for (int row = 0; row < Rows; ++row) {
         Ints sum = sums[row][vector];
         if constexpr (is_narrow)
           sum = dot_int16(sum, broadcast(0x00010001), broadcast(rows[row][group].first_sum));
         results[row][vector] =
-            multiply_add(multiply_add(Floats(sum), scales, unshift),
-                         broadcast(rows[row][group].scale), results[row][vector]);
+            multiply_add(unshifted(Floats(sum), scales), broadcast(rows[row][group].scale),
+                         results[row][vector]);
       }
     }
     // Nor may the results take the integers' registers.
@@ -154,12 +203,12 @@ void multiply_blocks(const Product& product) {
   const int64_t slab_groups =
       divided_up(groups, divided_up(groups * record_bytes, most_slab_bytes));
   const int64_t panel_outputs = product.gate != nullptr ? panel_width / 2 : panel_width;
-  const Tiling tiling(product.rows, panel_width, panel_width, int8_tile_rows);
+  const Tiling tiling(product.rows, panel_width, panel_width, block_tile_rows);
   const bool prefetches_all = tiling.down < block_lines_per_step<CodeBits>;
   const int64_t stride =
       divided_up(record_bytes, tiling.down * Layout::steps *
                                    (prefetches_all ? block_lines_per_step<CodeBits> : 1));
-  TileResults results[divided_up(most_product_rows, int8_tile_rows)];
+  TileResults results[divided_up(most_product_rows, block_tile_rows)];
 
   const std::byte* records = product.panels;
   for (int64_t column = 0; column < product.columns; column += panel_outputs) {
@@ -177,7 +226,7 @@ void multiply_blocks(const Product& product) {
                            column, columns, {next + bytes * index / tiling.down, stride}};
         TileResults& own = results[slab_groups == groups ? 0 : index];
         if (slab.end_group == groups) prefetch_epilogue(product, tile);
-        with_constant<int8_tile_rows>(rows, [&]<int Rows>() {
+        with_constant<block_tile_rows>(rows, [&]<int Rows>() {
           multiply_block_tile<CodeBits, Rows>(product, slab, tile, own);
         });
         if (slab.end_group == groups) finish_tile(product, trailer_of(records, 0), own, tile);

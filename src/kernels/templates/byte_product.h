@@ -59,21 +59,25 @@ inline void transpose_words(const uint8_t* weights, int64_t step, uint8_t flip, 
   }
 }
 
-inline void pack_byte_panel(Plane weights, bool are_unsigned, int64_t depth, int64_t columns,
-                            std::byte* panel) {
+inline void pack_byte_panel(Plane weights, bool are_unsigned, int64_t depth, int64_t segments,
+                            int64_t columns, std::byte* panel) {
   const auto* codes = reinterpret_cast<const uint8_t*>(weights.data);
   const uint8_t flip = are_unsigned ? 0x80 : 0;
   weights.step == 1 ? interleave_rows(codes, weights.stride, flip, depth, columns, panel)
                     : transpose_words(codes, weights.step, flip, depth, columns, panel);
+  std::byte* const words = panel;
   Ints sums[tile_vectors] = {};
   for (int64_t first = 0; first < depth; first += 4, panel += step_bytes) {
     TAMIS_UNROLL
     for (int vector = 0; vector < tile_vectors; ++vector) {
-      sums[vector] =
-          dot_bytes(broadcast(four_ones), read<Ints>(panel + vector * vector_bytes), sums[vector]);
+      sums[vector] = dot_bytes(Ints(broadcast(uint8_t{byte_center + 1})),
+                               read<Ints>(panel + vector * vector_bytes), sums[vector]);
     }
   }
   std::memcpy(panel, sums, step_bytes);
+  const int64_t steps = divided_up(depth / segments, 4);
+  for (int64_t segment = 0; segment < segments; ++segment)
+    arrange_steps<Arithmetic::bytes>(words + segment * steps * step_bytes, steps);
 }
 
 inline const std::byte* segment_of(const ByteProduct& bytes, int64_t row, int64_t segment) {
@@ -90,6 +94,7 @@ inline int32_t centered_row_sum(const ByteProduct& bytes, int64_t row) {
     const auto* codes = reinterpret_cast<const uint8_t*>(segment_of(bytes, row, segment));
     for_each_codes(product.depth / product.segments, [&](int64_t first, int64_t count) {
       sums = dot_bytes(Ints(load(codes + first, count)), broadcast(four_ones), sums);
+      sums += 4 * byte_center;
     });
   }
   auto sum = uint32_t(-bytes.left_zero * product.depth);
@@ -123,7 +128,8 @@ struct BytePanel {
     for (int vector = 0; vector < Vectors; ++vector) {
       const int64_t place = vector * lanes;
       const auto sums = read<Ints>(weights + steps() * step_bytes + 4 * place);
-      first_sums[vector] = finisher.first_sums(wrapped_product(sums, -bytes.left_zero), vector);
+      first_sums[vector] =
+          finisher.first_sums(wrapped_product(sums, byte_center - bytes.left_zero), vector);
       if (row_sums != nullptr)
         zeros[vector] = -weight_zeros_at(bytes, bytes.first_column + first + place, count - place);
     }
@@ -173,6 +179,8 @@ __attribute__((noinline)) int64_t multiply_byte_tiles(const BytePanel<Vectors>& 
   const int64_t pointers = stride != 0 ? 1 : segments;
   const std::byte* const* left = panel.product.left + row * pointers;
   const Ending ending = panel.row_sums == nullptr ? panel.finisher.ending() : Ending::sums;
+  // By lane, unpacking the rows leaves a small core no time for prefetches between the steps.
+  constexpr bool prefetches_ahead = by_lane<Arithmetic::bytes> && Rows >= byte_tile_rows;
   Prefetch prefetch = shared_prefetch;
   for (; tiles > 0; --tiles, row += Rows, left += Rows * pointers) {
     if (panel.product.output != nullptr) {
@@ -180,6 +188,12 @@ __attribute__((noinline)) int64_t multiply_byte_tiles(const BytePanel<Vectors>& 
     } else if (Vectors == tile_vectors) {
       TAMIS_UNROLL
       for (int index = 0; index < Rows; ++index) panel.finisher.prefetch_row(row + index);
+    }
+    if constexpr (prefetches_ahead) {
+      const std::byte* const end = prefetch.next + panel.steps() * prefetch.stride;
+      for (; prefetch.next < end; prefetch.next += line_bytes)
+        __builtin_prefetch(prefetch.next, 0, 2);
+      prefetch.next = end;
     }
     Ints sums[Rows][Vectors];
     for_each_sum<Rows, Vectors>(
@@ -190,6 +204,7 @@ __attribute__((noinline)) int64_t multiply_byte_tiles(const BytePanel<Vectors>& 
     for (int64_t segment = 1;; ++segment, weights += steps * step_bytes) {
       accumulate<Arithmetic::bytes>(rows, {weights, 0, steps, step_bytes, vector_bytes}, sums, [&] {
         if constexpr (Vectors == 1) return;  // Its loads are what bounds it.
+        if constexpr (prefetches_ahead) return;
         __builtin_prefetch(prefetch.next, 0, 2);
         prefetch.next += prefetch.stride;
       });

@@ -10,7 +10,8 @@ namespace tamis::kernels {
 extern const ByteKernels TAMIS_BYTE_TABLE = {
     .pack_panel = pack_byte_panel,
     .multiply = multiply_bytes,
-    .convolve_tiles = has_integer_products ? convolve_byte_tiles : nullptr,
+    // It saves three of four multiplications.
+    .convolve_tiles = has_integer_products && int16_slowness < 4 ? convolve_byte_tiles : nullptr,
     .int16_slowness = int16_slowness,
     .block_channels = vector_bytes,
     .convolve_channels = convolve_byte_channels,

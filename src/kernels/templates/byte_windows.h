@@ -102,8 +102,8 @@ class ChannelBlock {
     const Quads& sums = weights[layers_ * groups_ * band.line.taps];
     TAMIS_UNROLL
     for (int vector = 0; vector < Vectors; ++vector)
-      first_sums_[vector] =
-          finisher_.first_sums(wrapped_product(sums[vector], -filters.image_zero), vector);
+      first_sums_[vector] = finisher_.first_sums(
+          wrapped_product(sums[vector], byte_center - filters.image_zero), vector);
   }
 
   void convolve(int32_t* staged) const {

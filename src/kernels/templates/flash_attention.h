@@ -44,6 +44,8 @@ __attribute__((noinline)) void multiply_small(const SmallProduct& product) {
   const int64_t next_page = product.next_page;
   uintptr_t ahead = reinterpret_cast<uintptr_t>(weights.data) + next_page;
   accumulate<Kind>(rows, weights, sums, [&] {
+    // By lane, a full tile takes so long over a line that the hardware keeps up.
+    if constexpr (by_lane<Kind> && Rows == tile_rows) return;
     if (next_page != 0) {
       TAMIS_UNROLL
       for (int64_t line = 0; line < Vectors * vector_bytes; line += line_bytes)

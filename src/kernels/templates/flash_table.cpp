@@ -17,6 +17,6 @@ constexpr FlashKernels flash_kernels = {
 }  // namespace
 
 extern const FlashTable TAMIS_FLASH_TABLE = {flash_kernels<Arithmetic::f32>,
-                                             flash_kernels<Arithmetic::int16>};
+                                             flash_kernels<int16_if_fast>};
 
 }  // namespace tamis::kernels

@@ -25,7 +25,8 @@ TAMIS_INLINE Floats error_tail(Floats x, float slope = 1, float square = 1, floa
   const float fit[] = {0.0528908543F * factor, -0.299183253F * factor, 0.507056585F * factor,
                        -0.195977463F * factor, 0.304850345F * factor,  0.174914805F * factor,
                        0.230010915F * factor,  0.225436832F * factor};
-  const Floats t = 1.0F / multiply_add(absolute(x), broadcast(0.4F * slope), broadcast(1.0F));
+  const Floats t = quotient(broadcast(1.0F),
+                            multiply_add(absolute(x), broadcast(0.4F * slope), broadcast(1.0F)));
   return t * quick_exponential(x * -square * x) * polynomial(t, fit);
 }
 
@@ -36,7 +37,7 @@ TAMIS_INLINE Floats error_function(Floats x) {
                             : with_sign_of(x, 1.0F - error_tail(x));
 }
 
-TAMIS_INLINE Floats silu(Floats x) { return x / logistic_divisor(x); }
+TAMIS_INLINE Floats silu(Floats x) { return quotient(x, logistic_divisor(x)); }
 
 TAMIS_INLINE Floats hard_swish(Floats x) { return x * (clamped(x + 3.0F, {0, 6}) * (1.0F / 6)); }
 
@@ -47,8 +48,8 @@ TAMIS_INLINE Floats gelu(Floats x) {
 
 TAMIS_INLINE Floats gelu_tanh(Floats x) {
   constexpr float root_of_eight_by_pi = 1.59576912F;
-  return x / logistic_divisor(
-                 x * polynomial(x * x, {0.044715F * root_of_eight_by_pi, root_of_eight_by_pi}));
+  return quotient(x, logistic_divisor(x * polynomial(x * x, {0.044715F * root_of_eight_by_pi,
+                                                             root_of_eight_by_pi})));
 }
 
 /// log((1 + s) / (1 - s)), for s within a third of 0.
@@ -57,17 +58,19 @@ TAMIS_INLINE Floats log_of_ratio(Floats s) {
 }
 
 TAMIS_INLINE Floats logarithm(Floats x) {
-  const Ints is_subnormal = x < __FLT_MIN__;
-  const Ints bits = Ints(absolute(is_subnormal ? x * 0x1p24F : x));
+  // As integers, since ARMv7 takes a subnormal number for zero.
+  const auto given = Ints(x);
+  const Ints is_subnormal = given < 0x00800000;
+  const Ints bits = Ints(absolute(is_subnormal ? to_floats(given) * 0x1p-125F : x));
   // x = m 2^n, with m between the roots of 1/2 and 2.
   const Ints n = (bits - 0x3f3504f3) >> 23;
   const Floats m = Floats(Bits(bits) - (Bits(n) << 23));
   const Floats result = multiply_add(to_floats(n - (is_subnormal & 24)), broadcast(0.693147181F),
                                      log_of_ratio((m - 1.0F) / (m + 1.0F)));
-  const Floats otherwise = x == 0  ? broadcast(-infinity)
-                           : x < 0 ? broadcast(__builtin_nanf(""))
-                                   : x;
-  return x > 0 && x < infinity ? result : otherwise;
+  const Floats otherwise = Bits(x) << 1 == 0            ? broadcast(-infinity)
+                           : given < 0 && x <= infinity ? broadcast(__builtin_nanf(""))
+                                                        : x;
+  return given > 0 && x < infinity ? result : otherwise;
 }
 
 TAMIS_INLINE Floats softplus(Floats x) {
@@ -104,6 +107,9 @@ TAMIS_INLINE Floats nearest_whole(Floats x) {
 }
 
 TAMIS_INLINE Floats rounded_down(Floats x) {
+#if defined(__arm__)
+  x = Bits(x) - 0x80000001U < 0x007fffffU ? broadcast(-1.0F) : x;  // It would count as zero.
+#endif
   const Floats nearest = nearest_whole(x);
   return nearest > x ? nearest - 1.0F : nearest;
 }

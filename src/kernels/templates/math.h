@@ -66,13 +66,13 @@ TAMIS_INLINE Floats logistic_divisor(Floats x) {
 #endif
 }
 
-TAMIS_INLINE Floats sigmoid(Floats x) { return 1.0F / logistic_divisor(x); }
+TAMIS_INLINE Floats sigmoid(Floats x) { return quotient(broadcast(1.0F), logistic_divisor(x)); }
 
 TAMIS_INLINE Floats hyperbolic_tangent(Floats x) {
   constexpr float taylor[] = {62.0F / 2835, -17.0F / 315, 2.0F / 15, -1.0F / 3, 1};
   const Floats decay = exponential(absolute(x) * -2.0F);
   return absolute(x) < 0.3F ? x * polynomial(x * x, taylor)
-                            : with_sign_of(x, (1.0F - decay) / (1.0F + decay));
+                            : with_sign_of(x, quotient(1.0F - decay, 1.0F + decay));
 }
 
 TAMIS_INLINE Floats clamped(Floats x, Limits limits) {
@@ -85,7 +85,7 @@ TAMIS_INLINE Floats gated(const Gate& gate, Floats opening, Floats linear) {
   linear = maximum(-limit, minimum(limit, linear));
   // The cap keeps a closed gate's output out of the subnormal range, where arithmetic is slow.
   const Floats closing = exponential(minimum(broadcast(60.0F), opening * -gate.slope));
-  return opening * (linear + gate.offset) / (1.0F + closing);
+  return quotient(opening * (linear + gate.offset), 1.0F + closing);
 }
 
 }  // namespace

@@ -60,6 +60,9 @@ void quantize_row(const float* source, const float* gains, int64_t depth, std::b
   auto* scales = reinterpret_cast<float*>(quantized + scales_offset(Format<Kind>::steps(depth)));
   if constexpr (Kind == Arithmetic::int8) {
     *scales = quantize_int8(row, depth, int8_offset, quantized, scratch);
+  } else if constexpr (Kind == Arithmetic::split_int8) {
+    *scales = quantize_split(row, depth, quantized, quantized + rounded_up(depth, int8_depth_unit),
+                             scratch);
   } else if constexpr (Format<Kind>::quantized) {
     for_each_block<Kind>(depth, [&](int64_t first, int64_t count) {
       *scales++ = quantize_int16(row + first, count, int16_row_length, quantized + 2 * first);
@@ -72,6 +75,10 @@ template <Arithmetic Kind>
 float quantize_column(const float* column, int64_t depth, std::byte* quantized, float* scratch) {
   if constexpr (Kind == Arithmetic::int8)
     return quantize_int8(column, depth, 0, quantized, scratch);
+  if constexpr (Kind == Arithmetic::split_int8) {
+    return quantize_split(column, depth, quantized + rounded_up(depth, int8_depth_unit), quantized,
+                          scratch);
+  }
   float factor = infinity;
   for_each_block<Kind>(depth, [&](int64_t first, int64_t count) {
     const float own = int16_factor(column + first, count, int16_column_length);
@@ -139,6 +146,7 @@ void pack_panel(const float* columns, const float* biases, int64_t depth, std::b
       write(panel + step * step_bytes + 4 * column, word);
     }
   }
+  arrange_steps<multiplied_as<Kind>>(panel, steps);
   write(panel + steps * step_bytes, trailer);
 }
 

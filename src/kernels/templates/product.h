@@ -109,13 +109,49 @@ void multiply_slab(const Product& product, const Slab& slab, const Tiling& tilin
 /// A slab, the next one and the rows that meet it must fit into L2 together.
 constexpr int64_t most_slab_bytes = 200 << 10;
 
+/// By lane, widening weights of 16 bits takes a seventh or more of the multipliers' time. So for
+/// many rows a slab is widened once, into L1, and multiplied as f32. The bits stay the same.
+template <Arithmetic Kind>
+constexpr bool may_widen = by_lane<Kind> && Format<Kind>::phases == 2;
+constexpr int64_t most_widened_steps = (8 << 10) / step_bytes;
+
+constexpr bool is_worth_widening(const Product& product) {
+  return product.rows > 2 * tile_rows && product.rows <= most_product_rows;
+}
+
+template <Arithmetic Kind>
+void multiply_widened_slab(const Product& product, const Slab& slab, const Tiling& tiling,
+                           int64_t first_column, int64_t columns, const std::byte* next,
+                           TileResults* results) {
+  using How = Multiplier<Kind>;
+  alignas(line_bytes) std::byte widened[2 * most_widened_steps * step_bytes + sizeof(PanelTrailer)];
+  std::byte* target = widened;
+  for (int64_t step = slab.first_step; step < slab.end_step; ++step) {
+    for_each_sum<2, tile_vectors>([&](int piece, int vector) {
+      const std::byte* halves = slab.panel + step * step_bytes + vector * vector_bytes;
+      write(target, How::unpack(How::fetch(halves + piece * How::piece_bytes), piece));
+      target += vector_bytes;
+    });
+  }
+  write(target, slab.trailer());
+  // Where a whole panel would begin that had these steps.
+  const uintptr_t origin = reinterpret_cast<uintptr_t>(widened) - 2 * slab.first_step * step_bytes;
+  multiply_slab<Arithmetic::f32>(
+      product,
+      {reinterpret_cast<const std::byte*>(origin),  // NOLINT(performance-no-int-to-ptr)
+       2 * slab.steps, 2 * slab.first_step, 2 * slab.end_step, 2 * slab.part_steps,
+       slab.first_part},
+      tiling, first_column, columns, next, results);
+}
+
 template <Arithmetic Kind>
 int64_t slab_steps_of(const Product& product, int64_t steps) {
+  if (may_widen<Kind> && is_worth_widening(product)) return most_widened_steps;
   constexpr int64_t most_steps = most_slab_bytes / step_bytes;
   if (steps <= most_steps || product.rows > most_product_rows) return steps;
   const int64_t even = divided_up(steps, divided_up(steps, most_steps));
   if constexpr (Format<Kind>::quantized) return rounded_up(even, Format<Kind>::block_steps);
-  return even;
+  return by_square<Kind> ? rounded_up(even, 2) : even;
 }
 
 /// Its tiles are at most `Vectors` wide.
@@ -145,9 +181,13 @@ void multiply(const Product& product) {
     int64_t step = 0;
     do {
       const int64_t end = least(steps, step + slab_steps);
-      multiply_slab<tile_kind>(
-          product, {panel, steps, step, end, part_steps, step == 0 ? 0 : step / part_steps}, tiling,
-          column, columns, end < steps ? panel + end * step_bytes : next_panel, results);
+      auto* take_slab = multiply_slab<tile_kind>;
+      if constexpr (may_widen<Kind>) {
+        if (is_worth_widening(product)) take_slab = multiply_widened_slab<Kind>;
+      }
+      take_slab(product, {panel, steps, step, end, part_steps, step == 0 ? 0 : step / part_steps},
+                tiling, column, columns, end < steps ? panel + end * step_bytes : next_panel,
+                results);
       step = end;
     } while (step < steps);
   }
@@ -157,14 +197,29 @@ template <Arithmetic Kind, int Vectors>
 constexpr TileKernel tile_kernel(const char* name) {
   constexpr bool is_wide = Vectors == tile_vectors;
   constexpr int64_t deep = 4 * hadamard_size;
-  return {
-      .name = name,
-      .rows = is_wide ? Format<Kind>::most_rows : narrow_tile_rows,
-      .columns = Vectors * lanes,
-      .row_unit = is_wide ? 1 : narrow_tile_rows / (Vectors > 1 ? 2 : 1),
-      .depth_unit = Kind == Arithmetic::int8 ? int8_depth_unit : deep / Format<Kind>::steps(deep),
-      .column_unit = Format<Kind>::has_narrow_tiles ? lanes : panel_width,
-      .multiply = multiply<Kind, Vectors>};
+  return {.name = name,
+          .rows = is_wide ? Format<Kind>::most_rows : narrow_tile_rows,
+          .columns = Vectors * lanes,
+          .row_unit = is_wide ? (by_square<multiplied_as<Kind>> ? 2 : 1)
+                              : narrow_tile_rows / (Vectors > 1 ? 2 : 1),
+          .depth_unit = multiplied_as<Kind> == Arithmetic::int8 ? int8_depth_unit
+                                                                : deep / Format<Kind>::steps(deep),
+          .column_unit = Format<Kind>::has_narrow_tiles ? lanes : panel_width,
+          .multiply = multiply<Kind, Vectors>};
+}
+
+template <Arithmetic Kind>
+constexpr ProductKernels product_kernels() {
+  ProductKernels kernels = {.panel_bytes = panel_bytes<Kind>,
+                            .row_bytes = row_bytes<Kind>,
+                            .pack_panel = pack_panel<Kind>,
+                            .quantize_row = Format<Kind>::quantized ? quantize_row<Kind> : nullptr,
+                            .scratch_floats = scratch_floats,
+                            .multiply = multiply<Kind, tile_vectors>,
+                            .tiles = {tile_kernel<Kind, tile_vectors>("wide")}};
+  if constexpr (Format<Kind>::has_narrow_tiles)
+    kernels.tiles[1] = tile_kernel<Kind, tile_vectors / 2>("tall");
+  return kernels;
 }
 
 }  // namespace

@@ -110,9 +110,8 @@ TAMIS_INLINE void hadamard(const float* block, float* rotated) {
     store(rotated + index * lanes, vectors[index] * __builtin_sqrtf(float{hadamard_size} / Size));
 }
 
-/// Writes whole blocks, padded with zeros, and returns the scale.
-inline float quantize_int8(const float* row, int64_t depth, int offset, std::byte* quantized,
-                           float* rotated) {
+/// Writes whole blocks, padded with zeros, and returns their length.
+TAMIS_INLINE int64_t rotate_blocks(const float* row, int64_t depth, float* rotated) {
   const int64_t padded = rounded_up(depth, int8_depth_unit);
   if (padded != depth) {
     std::memmove(rotated, row, depth * sizeof(float));
@@ -123,11 +122,34 @@ inline float quantize_int8(const float* row, int64_t depth, int offset, std::byt
     first + hadamard_size <= padded ? hadamard<hadamard_size>(row + first, rotated + first)
                                     : hadamard<int8_depth_unit>(row + first, rotated + first);
   }
+  return padded;
+}
+
+/// Writes whole blocks, and returns the scale.
+inline float quantize_int8(const float* row, int64_t depth, int offset, std::byte* quantized,
+                           float* rotated) {
+  const int64_t padded = rotate_blocks(row, depth, rotated);
   const float factor = 127 / magnitude_of(rotated, padded);
   for (int64_t first = 0; first < padded; first += lanes) {
     const auto values =
         __builtin_convertvector(rounded(load(rotated + first), factor, offset), Shorts);
     write(quantized + first, __builtin_convertvector(values, Bytes));
+  }
+  return 1 / (factor * __builtin_sqrtf(hadamard_size));
+}
+
+/// The same with 8 bits more: a value is its high byte plus 1/256 of its low one, both signed.
+inline float quantize_split(const float* values, int64_t depth, std::byte* high, std::byte* low,
+                            float* rotated) {
+  const int64_t padded = rotate_blocks(values, depth, rotated);
+  const float factor = 127 / magnitude_of(rotated, padded);
+  for (int64_t first = 0; first < padded; first += lanes) {
+    const Ints whole = rounded(load(rotated + first), 256 * factor);
+    const auto narrow = [](Ints words) {
+      return __builtin_convertvector(__builtin_convertvector(words, Shorts), Bytes);
+    };
+    write(high + first, narrow(Ints(Bits(whole) + 128) >> 8));
+    write(low + first, narrow(whole));
   }
   return 1 / (factor * __builtin_sqrtf(hadamard_size));
 }

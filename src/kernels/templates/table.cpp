@@ -11,18 +11,12 @@
 namespace tamis::kernels {
 namespace {
 
+/// Where int16 is slow, int8 needs an extension, and comes from int8_table.cpp.
 template <Arithmetic Kind>
-constexpr ProductKernels product_kernels = {
-    .panel_bytes = panel_bytes<Kind>,
-    .row_bytes = row_bytes<Kind>,
-    .pack_panel = pack_panel<Kind>,
-    .quantize_row = Format<Kind>::quantized ? quantize_row<Kind> : nullptr,
-    .scratch_floats = scratch_floats,
-    .multiply = multiply<Kind, tile_vectors>,
-    .tiles = {tile_kernel<Kind, tile_vectors>("wide"),
-              Format<Kind>::has_narrow_tiles ? tile_kernel<Kind, tile_vectors / 2>("tall")
-                                             : TileKernel{}},
-};
+constexpr ProductKernels integer_kernels() {
+  if constexpr (has_int16_products) return product_kernels<Kind>();
+  return {};
+}
 
 template <Arithmetic Kind>
 constexpr AttentionKernels attention_kernels = {attention_scratch_bytes<Kind>, attend<Kind>};
@@ -38,11 +32,11 @@ extern const Kernels TAMIS_TABLE = {
     .name = TAMIS_TABLE_NAME,
     .has_integer_products = has_integer_products,
     .panel_width = panel_width,
-    .products = {product_kernels<Arithmetic::f32>, product_kernels<Arithmetic::f32_on_bf16>,
-                 product_kernels<Arithmetic::fine_int16>, product_kernels<Arithmetic::int16>,
-                 product_kernels<Arithmetic::int8>, product_kernels<Arithmetic::f32_on_f16>},
+    .products = {product_kernels<Arithmetic::f32>(), product_kernels<Arithmetic::f32_on_bf16>(),
+                 integer_kernels<Arithmetic::fine_int16>(), integer_kernels<Arithmetic::int16>(),
+                 integer_kernels<Arithmetic::int8>(), product_kernels<Arithmetic::f32_on_f16>()},
     .attention_f32 = attention_kernels<Arithmetic::f32>,
-    .attention_int16 = attention_kernels<Arithmetic::int16>,
+    .attention_int16 = attention_kernels<int16_if_fast>,
     .rms_norm = rms_norm,
     .layer_norm = layer_norm,
     .softmax = softmax,

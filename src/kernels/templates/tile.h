@@ -6,6 +6,7 @@
 // One step takes a 32-bit word of weights for each lane, and with it 1, 2 or 4 values of depth.
 
 #include "kernels/templates/quantize.h"
+#include "kernels/templates/tile_steps.h"
 
 namespace tamis::kernels {
 namespace {
@@ -78,28 +79,24 @@ struct Format<Arithmetic::int8> : Format<Arithmetic::int16> {
   }
 };
 
-struct Weights {
-  const std::byte* data;
-  int64_t first_step;
-  int64_t end_step;
-  int64_t step_stride;
-  int64_t vector_stride;
+/// Whose instructions an arithmetic uses.
+template <Arithmetic Kind>
+constexpr Arithmetic multiplied_as = Kind == Arithmetic::split_int8 ? Arithmetic::int8 : Kind;
+
+/// A row holds all its high bytes and then its low ones, and a panel the reverse, so that one sweep
+/// over both sums the mixed products. Those of two low bytes are left out.
+template <>
+struct Format<Arithmetic::split_int8> : Format<Arithmetic::int8> {
+  static constexpr int64_t block_steps = 2 * Format<Arithmetic::int8>::block_steps;
+  static constexpr int64_t steps(int64_t depth) {
+    return 2 * Format<Arithmetic::int8>::steps(depth);
+  }
 };
 
-template <int Rows, int Vectors, typename Body>
-TAMIS_INLINE void for_each_sum(const Body& body) {
-  TAMIS_UNROLL
-  for (int row = 0; row < Rows; ++row) {
-    TAMIS_UNROLL
-    for (int vector = 0; vector < Vectors; ++vector) body(row, vector);
-  }
-}
-
-/// Adds `rows x weights` to the sums, and calls `each_step` once a step.
 template <Arithmetic Kind, int Rows, int Vectors, typename EachStep>
-TAMIS_INLINE void accumulate(const std::byte* const* rows, Weights weights,
-                             typename Format<Kind>::Sum (&sums)[Rows][Vectors],
-                             EachStep each_step) {
+TAMIS_INLINE void accumulate_broadcast(const std::byte* const* rows, Weights weights,
+                                       typename Format<Kind>::Sum (&sums)[Rows][Vectors],
+                                       EachStep each_step) {
   constexpr int phases = Format<Kind>::phases;
   weights.data += weights.first_step * weights.step_stride;
   for (int64_t step = weights.first_step; step < weights.end_step;
@@ -126,6 +123,29 @@ TAMIS_INLINE void accumulate(const std::byte* const* rows, Weights weights,
       // Reloading the weights for the next phase is cheaper than the spills of keeping them.
       if constexpr (phases > 1) asm("" : "+r"(weights.data));
     }
+  }
+}
+
+/// Adds `rows x weights` to the sums, and calls `each_step` once a step.
+template <Arithmetic Kind, int Rows, int Vectors, typename EachStep>
+TAMIS_INLINE void accumulate(const std::byte* const* rows, Weights weights,
+                             typename Format<Kind>::Sum (&sums)[Rows][Vectors],
+                             EachStep each_step) {
+  if constexpr (Kind == Arithmetic::split_int8) {
+    // It takes its whole depth at once.
+    accumulate<Arithmetic::int8>(rows, weights, sums, each_step);
+    for_each_sum<Rows, Vectors>(
+        [&](int row, int vector) { sums[row][vector] = (sums[row][vector] + 128) >> 8; });
+    weights.end_step /= 2;
+    weights.data += weights.end_step * weights.step_stride;
+    accumulate<Arithmetic::int8>(rows, weights, sums, [] {});
+  } else if constexpr (by_lane<Kind>) {
+    accumulate_by_lane<Multiplier<Kind>, 4 * Format<Kind>::phases, Rows>(rows, weights, sums,
+                                                                         each_step);
+  } else if constexpr (by_square<Kind>) {
+    accumulate_by_square<Multiplier<Kind>>(rows, weights, sums, each_step);
+  } else {
+    accumulate_broadcast<Kind>(rows, weights, sums, each_step);
   }
 }
 

@@ -7,7 +7,8 @@
 //   nearest          rounds floats below 2^31, or saturates beyond 2^15; NaN gives the least
 //   narrowed         four vectors plus the zero point in each 16 bits, saturated to u8, in order
 //   even_products    the signed products of the even lanes, in 64 bits
-//   dot_bytes        adds to each lane its 4 products of u8 and i8, whatever their values
+//   dot_bytes        adds to each lane its 4 products of u8 and i8, whatever their values, less
+//                    `byte_center` from each u8
 //   byte_tile_rows   the rows of a tile that uses it
 //   int16_slowness   how many times as many instructions dot_int16 needs for the same depth
 //   look_up          a table of 256 bytes, for at most a vector of them
@@ -20,6 +21,8 @@ namespace {
 using Codes = uint8_t __attribute__((vector_size(sizeof(Ints))));
 using Pairs = int16_t __attribute__((vector_size(sizeof(Ints))));
 using Wides = uint64_t __attribute__((vector_size(sizeof(Ints))));
+
+constexpr int byte_center = row_center<Arithmetic::bytes>;
 
 }  // namespace
 }  // namespace tamis::kernels

@@ -17,7 +17,16 @@ constexpr int tile_rows = 4;
 constexpr int int8_tile_rows = 4;
 constexpr int int8_offset = 0;
 
-inline Floats multiply_add(Floats left, Floats right, Floats sum) { return left * right + sum; }
+/// It rounds once wherever the CPU can, which the templates rely on.
+inline Floats multiply_add(Floats left, Floats right, Floats sum) {
+#if defined(__FP_FAST_FMAF)
+  const auto at = [=](int lane) { return __builtin_fmaf(left[lane], right[lane], sum[lane]); };
+  return Floats{at(0), at(1), at(2), at(3)};
+#else
+  return left * right + sum;
+#endif
+}
+
 inline Floats maximum(Floats left, Floats right) { return left > right ? left : right; }
 inline Floats minimum(Floats left, Floats right) { return left < right ? left : right; }
 
@@ -30,7 +39,10 @@ inline Floats permuted(Floats values, Ints numbers) {
   return Floats{values[numbers[0]], values[numbers[1]], values[numbers[2]], values[numbers[3]]};
 }
 
-inline Floats load_first(const float* source, int64_t count) {
+/// A vector may hold other words than floats, and weights in a file may lie at any address.
+using AnyFloat [[gnu::may_alias, gnu::aligned(1)]] = float;
+
+inline Floats load_first(const AnyFloat* source, int64_t count) {
   return Floats{count > 0 ? source[0] : 0, count > 1 ? source[1] : 0, count > 2 ? source[2] : 0, 0};
 }
 
@@ -43,7 +55,7 @@ inline Floats load_halves(const void* source) {
   return halves < 0x8000 ? Floats(magnitudes) : -Floats(magnitudes);
 }
 
-inline void store_first(float* target, Floats values, int64_t count) {
+inline void store_first(AnyFloat* target, Floats values, int64_t count) {
   if (count > 0) target[0] = values[0];
   if (count > 1) target[1] = values[1];
   if (count > 2) target[2] = values[2];

@@ -14,17 +14,19 @@
 //   has_integer_products       whether those are worth using
 //   int8_offset                what dot_int8 wants added to each value of the row
 //   tile_vectors, tile_rows, int8_tile_rows     the tile of sums that fills the registers
-// This file builds the rest from those.
+// It may also specialise what multiplier.h declares. This file builds the rest from those.
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <utility>
 
-#include TAMIS_VECTOR_HEADER
+#include "kernels/vector/multiplier.h"
 
 #define TAMIS_INLINE inline __attribute__((always_inline))
 #define TAMIS_UNROLL _Pragma("GCC unroll 32")
+
+#include TAMIS_VECTOR_HEADER
 
 namespace tamis::kernels {
 namespace {
@@ -34,6 +36,10 @@ using Bits = uint32_t __attribute__((vector_size(sizeof(Ints))));
 constexpr int64_t vector_bytes = sizeof(Floats);
 constexpr int64_t line_bytes = 64;
 constexpr float infinity = __builtin_inff();
+
+/// By lane, int16 takes as many instructions as f32, and on some cores it has half the pipes.
+constexpr bool has_int16_products = !by_lane<Arithmetic::int16>;
+constexpr Arithmetic int16_if_fast = has_int16_products ? Arithmetic::int16 : Arithmetic::f32;
 
 constexpr int64_t least(int64_t left, int64_t right) { return left < right ? left : right; }
 constexpr int64_t greatest(int64_t left, int64_t right) { return left > right ? left : right; }
@@ -65,6 +71,9 @@ TAMIS_INLINE Floats broadcast(float value) { return value - Floats{}; }
 TAMIS_INLINE Ints broadcast(int32_t value) { return value - Ints{}; }
 TAMIS_INLINE Floats to_floats(Ints vector) { return __builtin_convertvector(vector, Floats); }
 TAMIS_INLINE Floats absolute(Floats vector) { return Floats(Bits(vector) & 0x7fffffffU); }
+
+/// For a divisor of 1 or more. A set that cannot divide vectors may overload it, and err by 3e-7.
+TAMIS_INLINE Floats quotient(auto left, Floats right) { return left / right; }
 
 TAMIS_INLINE Ints lane_numbers() {
   return []<int... Lane>(std::integer_sequence<int, Lane...>) {

@@ -42,7 +42,7 @@ class PairedProducts : public testing::Test {
     return test::row_error(found, expected);
   }
 
-  const kernels::Kernels& table = kernels::best_kernels("avx512_vnni");
+  const kernels::Kernels& table = kernels::best_kernels();
   std::mt19937 random;
 };
 
