@@ -1,7 +1,7 @@
 # Every library comes from the system; packages.txt lists the Debian packages that hold them.
 find_package(fmt REQUIRED)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT CMAKE_CROSSCOMPILING)
-  # From version 18 on, Clang mangles one name of fmt 9 differently from GCC, which built the library.
+  # Clang mangles one name of fmt 9 differently from GCC, which may have built the library.
   include(CheckCXXSourceCompiles)
   set(CMAKE_REQUIRED_LIBRARIES fmt::fmt)
   check_cxx_source_compiles([[
@@ -9,7 +9,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT CMAKE_CROSSCOMPILING)
     int main() { char text[2]; fmt::format_to(text, "{}", 1); }]] TAMIS_FMT_LINKS)
   unset(CMAKE_REQUIRED_LIBRARIES)
   if(NOT TAMIS_FMT_LINKS)
-    target_compile_options(fmt::fmt INTERFACE -fclang-abi-compat=17)
+    target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
   endif()
 endif()
 find_package(nlohmann_json REQUIRED)
