@@ -22,5 +22,10 @@ TEST(Findings, SizesAtTheEndsOfTheIntegers) {
   EXPECT_ERROR(try_facts("S\nS-9223372036854775807-1>=0"), "cannot hold");
 }
 
+TEST(Findings, AFloatForAWholeNumber) {
+  EXPECT_ERROR(try_nnef("version 1.0;\n=== tamis.json\n{\"format_version\": 1e24}"),
+               "'format_version' must be a whole number");
+}
+
 }  // namespace
 }  // namespace tamis::fuzz

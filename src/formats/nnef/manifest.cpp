@@ -15,8 +15,13 @@ void check_companion(std::string_view name) {
       "{:?} cannot name a companion", name);
 }
 
+int64_t whole_number_at(const Json& json, const char* key) {
+  require(json.at(key).is_number_integer(), "'{}' must be a whole number", key);
+  return json.at(key);
+}
+
 Manifest manifest_in(const Json& json) {
-  const int64_t version = json.at("format_version");
+  const int64_t version = whole_number_at(json, "format_version");
   require(version >= 1 && version <= Manifest::format_version,
           "it is of format version {}, and this release reads up to {}: upgrade Tamis", version,
           Manifest::format_version);
@@ -24,7 +29,7 @@ Manifest manifest_in(const Json& json) {
   json.at("names").get_to(manifest.names);
   json.at("properties").get_to(manifest.properties);
   json.at("class_names").get_to(manifest.class_names);
-  json.at("vocabulary_size").get_to(manifest.vocabulary_size);
+  manifest.vocabulary_size = whole_number_at(json, "vocabulary_size");
   json.at("companions").get_to(manifest.companions);
   std::ranges::for_each(manifest.companions, check_companion);
   return manifest;

@@ -74,8 +74,9 @@ void read_original(const Json& json, Config& config) {
              !categories.is_null()) {
     config.class_names = class_names_of(categories.get<Names>());
   } else {
-    config.class_names =
-        built_in_class_names(json.value("category_version", ""), json.value("num_labels", 0));
+    config.class_names = built_in_class_names(
+        json.value("category_version", ""),
+        json.value("num_labels", Json()).is_null() ? 0 : size_at(json, "num_labels", 0));
   }
 }
 
