@@ -22,6 +22,8 @@ std::string identify_processor() {
   return fmt::format("{}-{}-{}", std::string_view(reinterpret_cast<char*>(maker), sizeof(maker)),
                      (version >> 8 & 0xf) + (version >> 20 & 0xff),
                      (version >> 4 & 0xf) + (version >> 12 & 0xf0));
+#elif defined(__wasm__)
+  return "unknown";  // A stream would add 100 KB of locales to the module.
 #else
   // ARM's cores are known by their designer and part. Of several kinds, the last is the largest.
   std::string designer;
