@@ -92,7 +92,7 @@ def race(workload: Workload, folder: Path, precision: str, rounds: int) -> list[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where tools/real_models/check.py exported")
-    parser.add_argument("--only", default="MobileNetV2$|MiniLM, 1.. ?tokens$", help="a regex")
+    parser.add_argument("--only", default=r"MobileNetV2$|MiniLM, \d+ tokens$", help="a regex")
     parser.add_argument("--precision", default="exact", choices=["exact", "balanced", "fast"])
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
