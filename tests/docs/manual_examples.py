@@ -73,7 +73,7 @@ def write_files(folder, root, data):
     def shown_in(page):
         return re.search(r"```json\n(.*?)```", (root / page).read_text(), re.DOTALL)[1]
 
-    shown = dict.fromkeys(["labelled.jsonl", "shards/1.jsonl.gz"], shown_in("docs/opf.md"))
+    shown = dict.fromkeys(["labelled.jsonl", "shards/1.jsonl.gz"], shown_in("docs/scoring.md"))
     for name, text in (TEXTS | shown | {"policy.json": shown_in("docs/policy.md")}).items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(
