@@ -46,17 +46,16 @@ Graph with_each_node_on_device(const Graph& graph) {
   });
 }
 
-Machine gpu_with(std::string name, std::function<std::shared_ptr<gpu::Driver>()> open) {
-  return {
-      std::move(name),
-      [open = std::move(open)](const Graph& graph, Precision precision) -> std::optional<Session> {
-        const auto driver = open();
-        if (!driver) return std::nullopt;
-        const auto pool = one_thread();
-        const cpu::CpuBackend host({&kernels::best_kernels()}, *pool);
-        const gpu::GpuBackend backend(gpu::device_of(driver), host, precision);
-        return Session(std::make_shared<Plan>(with_each_node_on_device(graph), backend), pool);
-      }};
+Machine gpu_with(const std::string& name,
+                 const std::function<std::shared_ptr<gpu::Driver>()>& open) {
+  return {name, [open](const Graph& graph, Precision precision) -> std::optional<Session> {
+            const auto driver = open();
+            if (!driver) return std::nullopt;
+            const auto pool = one_thread();
+            const cpu::CpuBackend host({&kernels::best_kernels()}, *pool);
+            const gpu::GpuBackend backend(gpu::device_of(driver), host, precision);
+            return Session(std::make_shared<Plan>(with_each_node_on_device(graph), backend), pool);
+          }};
 }
 
 std::shared_ptr<gpu::Driver> cuda_if_there() {

@@ -119,8 +119,8 @@ TAMIS_INLINE void accumulate_by_lane(const std::byte* const* rows, Weights weigh
         column = How::in_register(column + Steps * weights.step_stride);
       offset += Steps * RowBytes;
     };
-    const auto end = ptrdiff_t(weights.end_step * RowBytes);
-    while (offset <= end - How::steps * RowBytes) take.template operator()<How::steps>();
+    const auto end = ptrdiff_t(weights.end_step * RowBytes);  // Each take moves the offset on.
+    while (offset <= end - How::steps * RowBytes) take.template operator()<How::steps>();  // NOLINT
     while (offset < end) take.template operator()<1>();
   }
 }

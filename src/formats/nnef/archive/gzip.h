@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/function_ref.h"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): it is zlib's.
 
 namespace tamis::nnef {
 
