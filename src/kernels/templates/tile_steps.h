@@ -120,8 +120,8 @@ TAMIS_INLINE void accumulate_by_lane(const std::byte* const* rows, Weights weigh
       offset += Steps * RowBytes;
     };
     const auto end = ptrdiff_t(weights.end_step * RowBytes);  // Each take moves the offset on.
-    while (offset <= end - How::steps * RowBytes) take.template operator()<How::steps>();  // NOLINT
-    while (offset < end) take.template operator()<1>();
+    while (offset <= end - How::steps * RowBytes) take.template operator()<How::steps>();
+    while (offset < end) take.template operator()<1>();  // NOLINT(bugprone-infinite-loop)
   }
 }
 
