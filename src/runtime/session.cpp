@@ -228,6 +228,12 @@ const RaggedTensor& Session::output(size_t index) const {
   return is_on_detour_ ? detour_->output(index) : values_[plan_->graph.outputs().at(index).value];
 }
 
+std::vector<Tensor> Session::owned_outputs() const {
+  std::vector<Tensor> outputs(plan_->graph.outputs().size());
+  for (size_t index = 0; Tensor & kept : outputs) kept = output(index++).owned();
+  return outputs;
+}
+
 RaggedTensor Session::value(ValueId value) const {
   const RaggedTensor& held = values_[value];
   if (!plan_->memory.is_on_device[value]) return held;

@@ -43,6 +43,8 @@ class Session {
 
   /// Valid until the next pass. It may be one of the inputs or constants, or a view of one.
   const RaggedTensor& output(size_t index) const;
+  /// All of them, to outlast the pass.
+  std::vector<Tensor> owned_outputs() const;
   /// Whether the pass runs another plan: see `Plan::detour_for`. Then only its outputs can be read.
   bool is_on_detour() const { return is_on_detour_; }
   /// After a step, its node's inputs and outputs are valid. Of one on a device, it is a copy.

@@ -21,10 +21,7 @@ void Session::run_self_sized(const Plan::Step& step, Stage& stage) {
   }
   if (step.control != nullptr) {
     step.control->drive(inputs, outputs, [&](const Body& body, std::span<const Tensor> given) {
-      const Session& session = run_body(body, given, stage);
-      std::vector<Tensor> results(body->outputs().size());
-      for (size_t index = 0; Tensor & result : results) result = session.output(index++).owned();
-      return results;
+      return run_body(body, given, stage).owned_outputs();
     });
   } else {
     stage.scratch_bytes = step.kernel->scratch_bytes(inputs, pool_->size());

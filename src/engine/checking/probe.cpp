@@ -126,15 +126,9 @@ void run_in_step(Session& tested, Session& trusted, double tolerance) {
   }
 }
 
-std::vector<Tensor> outputs_of(const Session& session) {
-  std::vector<Tensor> outputs(session.plan().graph.outputs().size());
-  for (size_t index = 0; Tensor & output : outputs) output = session.output(index++).owned();
-  return outputs;
-}
-
 std::vector<Tensor> run_whole(Session& session, std::span<const Tensor> inputs) {
   session.run(inputs, ProbeSequences(session.plan(), inputs).chunks(0));
-  return outputs_of(session);
+  return session.owned_outputs();
 }
 
 /// Other inputs of the same sizes, unless the model cannot take their elements backwards.
@@ -167,7 +161,7 @@ void probe_device(Session tested, Session trusted, double tolerance, int64_t voc
     fresh[0].begin(inputs, own.chunks(pass));
     fresh[1].begin(inputs, other.chunks(pass));
     run_in_step(fresh[0], fresh[1], tolerance);
-    if (pass == 0) stepwise = outputs_of(fresh[0]);
+    if (pass == 0) stepwise = fresh[0].owned_outputs();
   }
 
   const auto may_draw = [](const Plan::Step& step) {

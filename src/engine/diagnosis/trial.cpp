@@ -49,11 +49,7 @@ void Trial::begin() {
 std::vector<Tensor> Trial::run() {
   if (frames_ > 0) return run_in_pulses(session_, inputs_, [&] { return frames_; });
   for (begin(); session_.is_in_pass();) session_.step();
-  std::vector<Tensor> outputs;
-  outputs.reserve(session_.plan().graph.outputs().size());
-  for (size_t index = 0; index < session_.plan().graph.outputs().size(); ++index)
-    outputs.push_back(session_.output(index).owned());
-  return outputs;
+  return session_.owned_outputs();
 }
 
 Trial::Timing Trial::time(Seconds most_time, int64_t most_runs, bool times_nodes) {
