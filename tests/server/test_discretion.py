@@ -193,3 +193,38 @@ def test_users_text_reaches_no_log_metric_error_or_file(tamis, start_server, tmp
     assert files
     for trace in (MARKER.encode(), np.int32(oracle().encode(TEXT).ids).tobytes()):
         assert not any(trace in content for content in files)
+
+
+def test_the_real_models_service_refuses_without_repeating_the_text(start_server):
+    server = start_server()
+    text = f"Mail {MARKER} Smith at {MARKER}@mail.example"
+    server.post("/v1/anonymize", {"text": text, "deny": {MARKER: [MARKER]}, "reversible": True})
+    server.post("/v1/detect", {"json": {MARKER: text}}, headers={"X-Request-Id": MARKER})
+    server.request("POST", "/v1/stream", text.encode(), {"User-Agent": MARKER})
+    refusals = [
+        server.request(MARKER.upper(), "/v1/detect"),
+        server.get(f"/{MARKER}?{MARKER}"),
+        server.request("POST", f"/v1/stream?{MARKER}+Smith", b""),
+        server.request(
+            "POST", "/v1/stream?input_format=json", f'{{"{MARKER}": {MARKER}}}'.encode()
+        ),
+        server.request("POST", "/v1/detect", {"text": text}, {"Origin": MARKER}),
+    ]
+    for body in (
+        text.encode(),
+        f'{{"text": "{text}'.encode(),
+        f'{{"text": "{MARKER}\\x"}}'.encode(),
+        {"text": [text]},
+        {"text": text, text: 1},
+        {"text": text, "action": text},
+        {"text": text, "pattern": "("},
+        {"text": text, "policy": text},
+        {"text": text, "map": {"format": "tamis-map", "version": 1, "entries": [{"text": text}]}},
+        {"text": f'a,b\n{MARKER},"{text}', "input_format": "csv"},
+        {"text": f"{{{text}", "input_format": "jsonl"},
+    ):
+        refusals.append(server.request("POST", "/v1/anonymize", body))
+    assert all(400 <= reply.status < 500 for reply in refusals)
+    said = [f"{reply.headers}{reply.body}" for reply in [*refusals, server.get("/metrics")]]
+    assert server.stop() == 0
+    assert [line for line in said + server.log if MARKER.lower() in line.lower()] == []
