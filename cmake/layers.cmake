@@ -29,6 +29,15 @@ function(tamis_layer folder)
   endif()
 endfunction()
 
+# Gives whatever links the target all the code of the layers that follow, as far as they are built.
+function(tamis_links_whole target)
+  foreach(layer ${ARGN})
+    if(TARGET tamis_${layer})
+      target_link_libraries(${target} INTERFACE $<TARGET_OBJECTS:tamis_${layer}>)
+    endif()
+  endforeach()
+endfunction()
+
 # Lets the target include each file of a folder as a string literal, from embedded/NAME.inc.
 function(tamis_embed target folder)
   file(GLOB paths CONFIGURE_DEPENDS ${folder}/*)

@@ -63,6 +63,8 @@ tamis_layer(formats/nnef/archive USES common language LIBRARIES ZLIB::ZLIB)
 tamis_layer(formats/nnef/invocation USES archive builder custom safetensors syntax)
 tamis_layer(formats/nnef/registries USES composite integer invocation numerical strings tabular)
 tamis_layer(formats/nnef USES registries)
+# Their operators enter the catalogue by themselves, so nothing else need refer to them.
+tamis_links_whole(tamis_nnef ops indexing integer language numerical spatial strings tabular)
 tamis_layer(runtime USES ops)
 
 tamis_layer(backends/cpu USES fused indexing integer kernels language numerical runtime spatial tabular)

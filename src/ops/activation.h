@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "graph/catalogue.h"
 #include "ops/elementwise.h"
 
 namespace tamis::ops {
@@ -24,5 +25,13 @@ struct Activation {
   float most = std::numeric_limits<float>::infinity();
   Curve curve = Curve::none;
 };
+
+/// An activation is described only if it does something, so its operator needs two samples.
+template <typename Class>
+void add_with_activation(Catalogue& catalogue, Class sample) {
+  catalogue.add(sample);
+  sample.activation.curve = Activation::Curve::silu;
+  catalogue.add(sample);
+}
 
 }  // namespace tamis::ops

@@ -204,4 +204,8 @@ PaddedAttention::PaddedAttention(const Attention& attention, const Inputs& input
   bias_key = inputs[Attention::bias].dimension(3) == 1 ? 0 : 1;
 }
 
+const Catalogue::Entry attention_entry([](Catalogue& catalogue) {
+  catalogue.add(Attention({}, 1));
+});
+
 }  // namespace tamis::ops

@@ -164,4 +164,8 @@ std::optional<Dimension> Binary::on_sizes(const Dimensions& elements, ElementTyp
   }
 }
 
+const Catalogue::Entry binary_entry([](Catalogue& catalogue) {
+  catalogue.add_functions<Binary>(Binary::Function::less_or_equal);
+});
+
 }  // namespace tamis::ops

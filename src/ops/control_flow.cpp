@@ -26,6 +26,28 @@ int64_t only_element(const Tensor& tensor, std::string_view role) {
                                            : widened<int64_t>(tensor)[0];
 }
 
+void expect_ports(const Body& body, size_t inputs, size_t outputs) {
+  require(body->inputs().size() == inputs && body->outputs().size() == outputs,
+          "its body must have {} inputs and {} outputs", inputs, outputs);
+}
+
+If checked_choice(const If& choice, size_t inputs) {
+  require(inputs > 0, "it needs a condition");
+  for (const Body& body : {choice.if_true, choice.if_false}) {
+    if (body) expect_ports(body, inputs - 1, choice.results.facts.size());
+  }
+  return choice;
+}
+
+Loop checked_loop(const Loop& loop, size_t inputs) {
+  const size_t results = loop.results.facts.size();
+  require(loop.body != nullptr && loop.carried >= 0 && std::cmp_less_equal(loop.carried, results) &&
+              std::cmp_less_equal(Loop::first_carried + loop.carried, inputs),
+          "it needs a body, and an input and a result for each carried value");
+  expect_ports(loop.body, inputs, results + 1);
+  return loop;
+}
+
 }  // namespace
 
 void ControlFlow::evaluate(const Inputs& inputs, const Outputs& outputs) const {
@@ -113,5 +135,10 @@ Body Deferred::body_for(const Inputs& inputs) const {
 void Deferred::drive(const Inputs& inputs, const Outputs& outputs, Runner run) const {
   hand_over(run(body_for(inputs), inputs_from(inputs, 0)), outputs);
 }
+
+const Catalogue::Entry control_flow_entry([](Catalogue& catalogue) {
+  catalogue.add(If(), checked_choice);
+  catalogue.add(Loop(), checked_loop);
+});
 
 }  // namespace tamis::ops

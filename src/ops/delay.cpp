@@ -33,4 +33,9 @@ std::vector<Fact> Remember::infer(const Facts& inputs) const {
   return {inputs[passing]};
 }
 
+const Catalogue::Entry delay_entry([](Catalogue& catalogue) {
+  catalogue.add(Recall());
+  catalogue.add(Remember());
+});
+
 }  // namespace tamis::ops

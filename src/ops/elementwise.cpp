@@ -1,6 +1,7 @@
 #include "ops/elementwise.h"
 
 #include "ops/strides.h"
+#include "graph/catalogue.h"
 
 namespace tamis::ops {
 
@@ -69,5 +70,11 @@ void BitCast::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   std::ranges::transform(bytes.values<uint8_t>(), outputs[0].data(),
                          [&](uint8_t byte) { return static_cast<std::byte>(byte & mask); });
 }
+
+const Catalogue::Entry elementwise_entry([](Catalogue& catalogue) {
+  catalogue.add(Select());
+  catalogue.add(Cast(ElementType::f32));
+  catalogue.add(BitCast(ElementType::f32));
+});
 
 }  // namespace tamis::ops

@@ -201,4 +201,14 @@ void Pad::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   }
 }
 
+const Catalogue::Entry layout_entry([](Catalogue& catalogue) {
+  catalogue.add(Reshape({}));
+  catalogue.add(Reshape({}, 1));
+  catalogue.add(Transpose({}));
+  catalogue.add(Slice(0, 0, 0));
+  catalogue.add(Expand({}));
+  catalogue.add(Concat(0));
+  catalogue.add(Pad({}, {}));
+});
+
 }  // namespace tamis::ops

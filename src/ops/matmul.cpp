@@ -101,4 +101,8 @@ Dimension MatMul::cost(const Operands<Fact>& inputs, const Fact& output) const {
   return product_of(output.shape) * inputs[rows].shape.back();
 }
 
+const Catalogue::Entry matmul_entry([](Catalogue& catalogue) {
+  add_with_activation(catalogue, MatMul({}));
+});
+
 }  // namespace tamis::ops

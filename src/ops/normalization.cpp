@@ -98,4 +98,11 @@ void LogSoftmax::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   store(values, outputs[0]);
 }
 
+const Catalogue::Entry normalization_entry([](Catalogue& catalogue) {
+  catalogue.add(RmsNorm(0));
+  catalogue.add(LayerNorm(0));
+  catalogue.add(Softmax());
+  catalogue.add(LogSoftmax());
+});
+
 }  // namespace tamis::ops

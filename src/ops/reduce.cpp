@@ -107,4 +107,9 @@ void Cumulate::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   });
 }
 
+const Catalogue::Entry reduce_entry([](Catalogue& catalogue) {
+  catalogue.add(Reduce(Reduce::Function::sum, {}));
+  catalogue.add(Cumulate(Reduce::Function::sum, 0));
+});
+
 }  // namespace tamis::ops

@@ -107,4 +107,9 @@ Rotary Yarn::rotary(int64_t head_size) const {
   return {frequencies, factor > 1 ? 0.1 * std::log(factor) + 1 : 1};
 }
 
+const Catalogue::Entry rotary_entry([](Catalogue& catalogue) {
+  catalogue.add(Rotary({}, 1));
+  catalogue.add(Rotate(false));
+});
+
 }  // namespace tamis::ops

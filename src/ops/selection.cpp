@@ -78,4 +78,9 @@ void TopK::evaluate(const Inputs& inputs, const Outputs& outputs) const {
 
 std::optional<Reach> TopK::reach(size_t, const Fact& fact) const { return along_last_axis(fact); }
 
+const Catalogue::Entry selection_entry([](Catalogue& catalogue) {
+  catalogue.add(Gather());
+  catalogue.add(TopK(1));
+});
+
 }  // namespace tamis::ops

@@ -139,4 +139,14 @@ void JoinSequence::evaluate(const Inputs& inputs, const Outputs& outputs) const 
   outputs[0] = Concat::join(parts, place);
 }
 
+const Catalogue::Entry sequence_entry([](Catalogue& catalogue) {
+  const Fact sequence = Fact::container(ElementType::sequence, std::nullopt);
+  catalogue.add(Collect(ElementType::sequence));
+  catalogue.add(EditSequence());
+  catalogue.add(CountParts());
+  catalogue.add(TakePart(sequence), with_one_result<TakePart>);
+  catalogue.add(SplitToSequence(0, false));
+  catalogue.add(JoinSequence(sequence, 0, false), with_one_result<JoinSequence>);
+});
+
 }  // namespace tamis::ops

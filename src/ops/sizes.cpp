@@ -40,4 +40,10 @@ void Positions::evaluate(const Inputs&, const Outputs& outputs) const {
   std::iota(values.begin(), values.end(), 0);
 }
 
+const Catalogue::Entry sizes_entry([](Catalogue& catalogue) {
+  catalogue.add(Sizes({}, {}));
+  catalogue.add(Measure({}));
+  catalogue.add(Positions(0));
+});
+
 }  // namespace tamis::ops

@@ -2,7 +2,7 @@
 
 // What the shape rules and reference evaluations share.
 
-#include "graph/operator.h"
+#include "graph/catalogue.h"
 
 namespace tamis::ops {
 
@@ -29,6 +29,13 @@ struct Results {
   std::vector<Fact> facts;
   std::vector<Symbol> symbols;
 };
+
+/// For the catalogue: a file may give an operator any number of results.
+template <typename Class>
+Class with_one_result(const Class& filled, size_t /*inputs*/) {
+  require(filled.results.facts.size() == 1, "it has one result");
+  return filled;
+}
 
 /// References compute in f64 or in 64-bit integers, so that their own error is negligible.
 template <typename Wide = double>

@@ -111,4 +111,8 @@ std::optional<Dimension> Unary::on_sizes(const Dimensions& elements, ElementType
   }
 }
 
+const Catalogue::Entry unary_entry([](Catalogue& catalogue) {
+  catalogue.add_functions<Unary>(Unary::Function::gelu_tanh);
+});
+
 }  // namespace tamis::ops

@@ -53,7 +53,7 @@ def test_every_operator_has_a_saved_form(root, formula):
             tamis.load(formula(f"y = {operation}(no_such_attribute = 0);", []))
         if "no such operation" in str(caught.value):
             missing.add(name)
-    assert missing == MADE_BY_PASSES, "add it to src/formats/nnef/registries/own.cpp"
+    assert missing == MADE_BY_PASSES, "give it a Catalogue::Entry"
 
 
 def test_the_command_saves_each_form_with_the_same_bytes(tamis_program, fixture, tmp_path):

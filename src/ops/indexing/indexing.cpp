@@ -172,4 +172,9 @@ void Scatter::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   });
 }
 
+const Catalogue::Entry indexing_entry([](Catalogue& catalogue) {
+  catalogue.add(Pick({}));
+  catalogue.add(Scatter({}));
+});
+
 }  // namespace tamis::ops

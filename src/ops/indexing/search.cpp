@@ -85,4 +85,9 @@ void Unique::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   });
 }
 
+const Catalogue::Entry search_entry([](Catalogue& catalogue) {
+  catalogue.add(NonZero());
+  catalogue.add(Unique(true));
+});
+
 }  // namespace tamis::ops

@@ -1,6 +1,7 @@
 #include "ops/integer/bytes.h"
 
 #include "ops/strides.h"
+#include "graph/catalogue.h"
 
 namespace tamis::ops {
 
@@ -51,5 +52,11 @@ void SumBytes::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   Walk<1>(inputs[0].shape(), {broadcast_strides(outputs[0].shape(), outputs[0].rank())})
       .for_each([&](auto offsets) { sums[offsets[0]] += *code++; });
 }
+
+const Catalogue::Entry bytes_entry([](Catalogue& catalogue) {
+  catalogue.add(Recenter());
+  catalogue.add(MapBytes({}));
+  catalogue.add(SumBytes(0, 0));
+});
 
 }  // namespace tamis::ops

@@ -155,4 +155,9 @@ std::shared_ptr<const IntegerProduct> IntegerConvolution::with(const Finish& oth
   return finished(*this, other);
 }
 
+const Catalogue::Entry integer_products_entry([](Catalogue& catalogue) {
+  catalogue.add(IntegerMatMul(false));
+  catalogue.add(IntegerConvolution({}, 1));
+});
+
 }  // namespace tamis::ops

@@ -128,4 +128,11 @@ void Requantize::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   });
 }
 
+const Catalogue::Entry quantization_entry([](Catalogue& catalogue) {
+  catalogue.add(Quantize());
+  catalogue.add(Dequantize());
+  catalogue.add(FitQuantization());
+  catalogue.add(Requantize({}));
+});
+
 }  // namespace tamis::ops

@@ -76,4 +76,8 @@ void LinearAttention::evaluate(const Inputs& inputs, const Outputs& outputs) con
   store(memories, outputs[1]);
 }
 
+const Catalogue::Entry linear_attention_entry([](Catalogue& catalogue) {
+  catalogue.add(LinearAttention(false));
+});
+
 }  // namespace tamis::ops

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/arithmetic.h"
+#include "graph/catalogue.h"
 
 namespace tamis::ops {
 
@@ -76,5 +77,10 @@ void Unpack::evaluate(const Inputs& inputs, const Outputs& outputs) const {
     }
   }
 }
+
+const Catalogue::Entry packing_entry([](Catalogue& catalogue) {
+  catalogue.add(Pack({2}, ElementType::u8));
+  catalogue.add(Unpack({2}, 0));
+});
 
 }  // namespace tamis::ops

@@ -68,4 +68,9 @@ void GroupedMatMul::evaluate(const Inputs& inputs, const Outputs& outputs) const
   store(sums, outputs[0]);
 }
 
+const Catalogue::Entry products_entry([](Catalogue& catalogue) {
+  catalogue.add(GroupedMatMul());
+  catalogue.add(QuantizedMatMul({}));
+});
+
 }  // namespace tamis::ops

@@ -94,4 +94,8 @@ Dimension Projections::cost(const Operands<Fact>& inputs, const Fact&) const {
   return product_of(inputs[rows].shape) * columns;
 }
 
+const Catalogue::Entry projections_entry([](Catalogue& catalogue) {
+  catalogue.add(Projections(0));
+});
+
 }  // namespace tamis::ops

@@ -95,4 +95,14 @@ void MelFilters::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   }
 }
 
+const Catalogue::Entry audio_entry([](Catalogue& catalogue) {
+  catalogue.add(MelFilters(0, 0, 0, 0));
+  catalogue.add(DecodeWav(0, 1), [](const DecodeWav& filled, size_t) {
+    require(filled.results.facts.size() == 2 && filled.samples >= Fact::varying &&
+                filled.channels >= Fact::varying,
+            "it has two results, and no count is negative");
+    return filled;
+  });
+});
+
 }  // namespace tamis::ops

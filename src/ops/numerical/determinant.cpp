@@ -48,4 +48,8 @@ Dimension Determinant::cost(const Operands<Fact>& inputs, const Fact&) const {
   return quotient(product_of(inputs[0].shape) * inputs[0].shape.back(), 3);
 }
 
+const Catalogue::Entry determinant_entry([](Catalogue& catalogue) {
+  catalogue.add(Determinant());
+});
+
 }  // namespace tamis::ops

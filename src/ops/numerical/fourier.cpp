@@ -159,4 +159,8 @@ void Fourier::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   store(results, outputs[0]);
 }
 
+const Catalogue::Entry fourier_entry([](Catalogue& catalogue) {
+  catalogue.add(Fourier(0, 1, false, false));
+});
+
 }  // namespace tamis::ops

@@ -50,4 +50,8 @@ void Inverse::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   store(matrices, outputs[0]);
 }
 
+const Catalogue::Entry inverse_entry([](Catalogue& catalogue) {
+  catalogue.add(Inverse());
+});
+
 }  // namespace tamis::ops

@@ -70,4 +70,9 @@ void Random::evaluate(const Inputs&, const Outputs& outputs) const {
   store(values, outputs[0]);
 }
 
+const Catalogue::Entry random_entry([](Catalogue& catalogue) {
+  catalogue.add(Random(Random::Distribution::uniform, ElementType::f32, {}, 0),
+                  [](const Random& filled, size_t) { return filled.restarted(); });
+});
+
 }  // namespace tamis::ops

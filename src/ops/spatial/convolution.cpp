@@ -97,4 +97,8 @@ Dimension Convolution::cost(const Operands<Fact>& inputs, const Fact& output) co
          product_of(std::span(inputs[weights].shape).subspan(1));
 }
 
+const Catalogue::Entry convolution_entry([](Catalogue& catalogue) {
+  add_with_activation(catalogue, Convolution({}));
+});
+
 }  // namespace tamis::ops

@@ -72,4 +72,8 @@ void Pool::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   store(results, outputs[0]);
 }
 
+const Catalogue::Entry pool_entry([](Catalogue& catalogue) {
+  catalogue.add(Pool(Pool::Function::maximum, {}));
+});
+
 }  // namespace tamis::ops

@@ -167,4 +167,9 @@ void SuppressOverlaps::evaluate(const Inputs& inputs, const Outputs& outputs) co
   outputs[0] = Tensor::of({std::ssize(rows) / 3, 3}, rows);
 }
 
+const Catalogue::Entry regions_entry([](Catalogue& catalogue) {
+  catalogue.add(PoolRegions({}, {}));
+  catalogue.add(SuppressOverlaps(), with_one_result<SuppressOverlaps>);
+});
+
 }  // namespace tamis::ops

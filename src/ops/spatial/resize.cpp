@@ -158,4 +158,8 @@ void ResizeTaps::for_each(int64_t place, FunctionRef<void(int64_t, double)> visi
   }
 }
 
+const Catalogue::Entry resize_entry([](Catalogue& catalogue) {
+  catalogue.add(Resize(0, 0, {}));
+});
+
 }  // namespace tamis::ops

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 #include <utf8proc.h>
+#include "graph/catalogue.h"
 
 namespace tamis::ops {
 namespace {
@@ -163,5 +164,17 @@ void Tokenize::cut_with(const RE2& pattern, std::string_view text, Pieces& piece
   }
   if (!attributes_.keeps_matches) keep(last_end, text.size());
 }
+
+const Catalogue::Entry strings_entry([](Catalogue& catalogue) {
+  catalogue.add(ChangeCase(false));
+  catalogue.add(SplitText("", -1));
+  catalogue.add(Match(""), [](const Match& filled, size_t) { return Match(filled.pattern()); });
+  catalogue.add(Tokenize({}), [](const Tokenize& filled, size_t) {
+    Tokenize compiled(filled.attributes());
+    compiled.padding = filled.padding;
+    compiled.width = filled.width;
+    return compiled;
+  });
+});
 
 }  // namespace tamis::ops

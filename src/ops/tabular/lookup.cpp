@@ -113,4 +113,12 @@ void CountGrams::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   }
 }
 
+const Catalogue::Entry lookup_entry([](Catalogue& catalogue) {
+  catalogue.add(Lookup(Tensor()), [](const Lookup& filled, size_t) {
+    return Lookup(filled.keys(), filled.must_find());
+  });
+  catalogue.add(CountGrams({}),
+                  [](const CountGrams& filled, size_t) { return CountGrams(filled.attributes()); });
+});
+
 }  // namespace tamis::ops

@@ -1,5 +1,7 @@
 #include "ops/tabular/maps.h"
 
+#include "graph/catalogue.h"
+
 namespace tamis::ops {
 
 std::vector<Fact> ZipMaps::infer(const Facts& inputs) const {
@@ -31,5 +33,10 @@ void UnzipMap::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   outputs[0] = parts[0].converted(key_type);
   outputs[1] = parts[1].converted(value_type);
 }
+
+const Catalogue::Entry maps_entry([](Catalogue& catalogue) {
+  catalogue.add(ZipMaps());
+  catalogue.add(UnzipMap(ElementType::i64, ElementType::f32));
+});
 
 }  // namespace tamis::ops

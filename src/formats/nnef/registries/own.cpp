@@ -1,202 +1,54 @@
-// Tamis's own registry: each operator under its name, with the attributes that it describes.
-// Saved models hold those names. An attribute that is added later must have, in the sample here,
-// the value that means what the operator did before.
+// Tamis's own registry: each operator of the catalogue as `tamis_name(inputs..., attribute = ...)`.
 
 #include "formats/nnef/invocation/attributes.h"
+#include "formats/nnef/invocation/evaluator.h"
 #include "formats/nnef/registries/registries.h"
-#include "ops/attention.h"
+#include "graph/catalogue.h"
 #include "ops/control_flow.h"
-#include "ops/delay.h"
-#include "ops/experts.h"
-#include "ops/indexing/indexing.h"
-#include "ops/indexing/search.h"
-#include "ops/integer/bytes.h"
-#include "ops/integer/integer_products.h"
-#include "ops/integer/quantization.h"
-#include "ops/language/chosen_rows.h"
-#include "ops/language/linear_attention.h"
-#include "ops/language/packing.h"
-#include "ops/language/products.h"
-#include "ops/language/projections.h"
-#include "ops/normalization.h"
-#include "ops/numerical/audio.h"
-#include "ops/numerical/determinant.h"
-#include "ops/numerical/fourier.h"
-#include "ops/numerical/inverse.h"
-#include "ops/numerical/random.h"
-#include "ops/numerical/recurrent.h"
-#include "ops/rotary.h"
-#include "ops/selection.h"
-#include "ops/sequence.h"
-#include "ops/sizes.h"
-#include "ops/spatial/pool.h"
-#include "ops/spatial/regions.h"
-#include "ops/spatial/resize.h"
-#include "ops/spatial/sample.h"
-#include "ops/strings/strings.h"
-#include "ops/tabular/coupling.h"
-#include "ops/tabular/forest.h"
-#include "ops/tabular/lookup.h"
-#include "ops/tabular/maps.h"
 
 namespace tamis::nnef {
 namespace {
 
-template <typename Class>
-void derive_functions(Registry& registry, typename Class::Function last) {
-  for (int function = 0; function <= static_cast<int>(last); ++function)
-    registry.derive(Class(static_cast<typename Class::Function>(function)));
-}
-
-/// An activation is described only if it does something.
-template <typename Class>
-void derive_with_activation(Registry& registry, Class sample) {
-  registry.derive(sample);
-  sample.activation.curve = Activation::Curve::silu;
-  registry.derive(sample);
-}
-
-template <typename Class>
-Class with_one_result(const Class& filled, size_t) {
-  require(filled.results.facts.size() == 1, "it has one result");
-  return filled;
-}
-
-void expect_ports(const Body& body, size_t inputs, size_t outputs) {
-  require(body->inputs().size() == inputs && body->outputs().size() == outputs,
-          "its body must have {} inputs and {} outputs", inputs, outputs);
-}
-
-If checked_choice(const If& choice, size_t inputs) {
-  require(inputs > 0, "it needs a condition");
-  for (const Body& body : {choice.if_true, choice.if_false}) {
-    if (body) expect_ports(body, inputs - 1, choice.results.facts.size());
+/// Sets the attributes that the call names. One may bring others to light, as a type does.
+/// Returns the name of any that the operator lacks.
+std::optional<std::string_view> fill(Operator& operation, const Call& call) {
+  std::vector<std::string_view> left;
+  left.reserve(call.named.size());
+  for (const auto& [name, value] : call.named) left.push_back(name);
+  for (size_t before = 0; !left.empty() && std::exchange(before, left.size()) != left.size();) {
+    for (const Attribute& attribute : operation.describe()) {
+      if (std::erase(left, attribute.name) > 0)
+        read_attribute(attribute, call[attribute.name], call.evaluator);
+    }
   }
-  return choice;
+  return left.empty() ? std::nullopt : std::optional(left.front());
 }
 
-Loop checked_loop(const Loop& loop, size_t inputs) {
-  const size_t results = loop.results.facts.size();
-  require(loop.body != nullptr && loop.carried >= 0 && std::cmp_less_equal(loop.carried, results) &&
-              std::cmp_less_equal(Loop::first_carried + loop.carried, inputs),
-          "it needs a body, and an input and a result for each carried value");
-  expect_ports(loop.body, inputs, results + 1);
-  return loop;
-}
+Value load_derived(const Catalogue::Kind& kind, const Call& call) {
+  std::shared_ptr<Operator> operation;
+  std::optional<std::string_view> unknown;
+  for (const auto& make : kind.samples) {
+    operation = make();
+    unknown = fill(*operation, call);
+    if (!unknown) break;
+  }
+  if (unknown) fail("it has no attribute {}; a later version of Tamis may have saved it", *unknown);
+  const Operator& filled = *operation;
+  // The sample's own symbols would be shared by all nodes.
+  for (const Attribute& attribute : filled.describe()) {
+    if (binds_symbols(attribute)) call[attribute.name];
+  }
+  if (kind.finish) operation = kind.finish(filled, call.positional.size());
 
-void derive_arrays(Registry& registry) {
-  derive_functions<Unary>(registry, Unary::Function::gelu_tanh);
-  derive_functions<Binary>(registry, Binary::Function::less_or_equal);
-  registry.derive(Select());
-  registry.derive(Cast(ElementType::f32));
-  registry.derive(BitCast(ElementType::f32));
-  registry.derive(Reshape({}));
-  registry.derive(Reshape({}, 1));
-  registry.derive(Transpose({}));
-  registry.derive(Slice(0, 0, 0));
-  registry.derive(Expand({}));
-  registry.derive(Concat(0));
-  registry.derive(Pad({}, {}));
-  registry.derive(Reduce(Reduce::Function::sum, {}));
-  registry.derive(Cumulate(Reduce::Function::sum, 0));
-  registry.derive(Gather());
-  registry.derive(TopK(1));
-  registry.derive(Pick({}));
-  registry.derive(Scatter({}));
-  registry.derive(NonZero());
-  registry.derive(Unique(true));
-  registry.derive(Sizes({}, {}));
-  registry.derive(Measure({}));
-  registry.derive(Positions(0));
-  registry.derive(Determinant());
-  registry.derive(Inverse());
-  registry.derive(Fourier(0, 1, false, false));
-  registry.derive(MelFilters(0, 0, 0, 0));
-  registry.derive(DecodeWav(0, 1), [](const DecodeWav& filled, size_t) {
-    require(filled.results.facts.size() == 2 && filled.samples >= Fact::varying &&
-                filled.channels >= Fact::varying,
-            "it has two results, and no count is negative");
-    return filled;
-  });
-  registry.derive(Random(Random::Distribution::uniform, ElementType::f32, {}, 0),
-                  [](const Random& filled, size_t) { return filled.restarted(); });
-}
-
-void derive_layers(Registry& registry) {
-  derive_with_activation(registry, MatMul({}));
-  derive_with_activation(registry, Convolution({}));
-  registry.derive(RmsNorm(0));
-  registry.derive(LayerNorm(0));
-  registry.derive(Softmax());
-  registry.derive(LogSoftmax());
-  registry.derive(Attention({}, 1));
-  registry.derive(LinearAttention(false));
-  registry.derive(Rotary({}, 1));
-  registry.derive(Rotate(false));
-  registry.derive(Experts({}));
-  registry.derive(Projections(0));
-  registry.derive(GroupedMatMul());
-  registry.derive(ChosenRows());
-  registry.derive(Recurrent());
-  registry.derive(Pool(Pool::Function::maximum, {}));
-  registry.derive(Resize(0, 0, {}));
-  registry.derive(Sample({}, {}));
-  registry.derive(PoolRegions({}, {}));
-  registry.derive(SuppressOverlaps(), with_one_result<SuppressOverlaps>);
-}
-
-void derive_codes(Registry& registry) {
-  registry.derive(Quantize());
-  registry.derive(Dequantize());
-  registry.derive(FitQuantization());
-  registry.derive(Requantize({}));
-  registry.derive(Recenter());
-  registry.derive(MapBytes({}));
-  registry.derive(SumBytes(0, 0));
-  registry.derive(IntegerMatMul(false));
-  registry.derive(IntegerConvolution({}, 1));
-  registry.derive(QuantizedMatMul({}));
-  registry.derive(DecodeBlocks({}));
-  registry.derive(Pack({2}, ElementType::u8));
-  registry.derive(Unpack({2}, 0));
-}
-
-void derive_control(Registry& registry) {
-  const Fact sequence = Fact::container(ElementType::sequence, std::nullopt);
-  registry.derive(If(), checked_choice);
-  registry.derive(Loop(), checked_loop);
-  registry.derive(Recall());
-  registry.derive(Remember());
-  registry.derive(Collect(ElementType::sequence));
-  registry.derive(EditSequence());
-  registry.derive(CountParts());
-  registry.derive(TakePart(sequence), with_one_result<TakePart>);
-  registry.derive(SplitToSequence(0, false));
-  registry.derive(JoinSequence(sequence, 0, false), with_one_result<JoinSequence>);
-}
-
-void derive_tables(Registry& registry) {
-#if !defined(TAMIS_WITHOUT_STRINGS)
-  registry.derive(ChangeCase(false));
-  registry.derive(SplitText("", -1));
-  registry.derive(Match(""), [](const Match& filled, size_t) { return Match(filled.pattern()); });
-  registry.derive(Tokenize({}), [](const Tokenize& filled, size_t) {
-    Tokenize compiled(filled.attributes());
-    compiled.padding = filled.padding;
-    compiled.width = filled.width;
-    return compiled;
-  });
-#endif
-  registry.derive(Lookup(Tensor()), [](const Lookup& filled, size_t) {
-    return Lookup(filled.keys(), filled.must_find());
-  });
-  registry.derive(CountGrams({}),
-                  [](const CountGrams& filled, size_t) { return CountGrams(filled.attributes()); });
-  registry.derive(Forest({.leaf_starts = {0}}),
-                  [](const Forest& filled, size_t) { return Forest(filled.attributes()); });
-  registry.derive(CouplePairs(2));
-  registry.derive(ZipMaps());
-  registry.derive(UnzipMap(ElementType::i64, ElementType::f32));
+  const bool takes_any = dynamic_cast<const ops::ControlFlow*>(operation.get()) != nullptr;
+  Wires inputs;
+  for (const Value& value : call.positional) {
+    inputs.push_back(takes_any && value.get<Wire>() != nullptr
+                         ? *value.get<Wire>()
+                         : Argument(value, call.builder(), "an input").optional_wire());
+  }
+  const Wires outputs = call.builder().add_node(std::move(operation), inputs);
+  return outputs.size() == 1 ? Value(outputs[0]) : Value(outputs);
 }
 
 Value load_size(const Call& call) {
@@ -227,9 +79,8 @@ Value load_container(const Call& call) {
 }  // namespace
 
 void add_own(Registry& registry) {
-  for (const auto derive :
-       {derive_arrays, derive_layers, derive_codes, derive_control, derive_tables})
-    derive(registry);
+  for (const auto& [name, kind] : Catalogue::kinds())
+    registry.load_any(derived_name(name), std::bind_front(load_derived, std::cref(kind)));
   registry.load("tamis_external", "fact", [](const Call& call) { return call["fact"].value(); });
   registry.load("tamis_size", "function, operands", load_size);
   registry.load("tamis_container", "parts, type", load_container);
