@@ -15,7 +15,7 @@ Tensor deep_copy(const Tensor& tensor) {
   if (!is_container(tensor.type())) return tensor.clone();
   std::vector<Tensor> parts;
   std::ranges::transform(tensor.parts(), std::back_inserter(parts), deep_copy);
-  return Tensor::container(tensor.type(), std::move(parts));
+  return Tensor::container(tensor.type(), parts);
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ TAMIS_API tamis_status tamis_tensor_of_parts(const char* type, const tamis_tenso
     require(kind != ElementType::map ||
                 (count == 2 && values[0].rank() == 1 && values[0].shape() == values[1].shape()),
             "a map has two parts: its keys, and as many values");
-    return tamis_tensor{Tensor::container(kind, std::move(values))};
+    return tamis_tensor{Tensor::container(kind, values)};
   });
 }
 
@@ -99,7 +99,7 @@ TAMIS_API void* tamis_tensor_data(const tamis_tensor* tensor, size_t* byte_count
 
 TAMIS_API size_t tamis_tensor_count(const tamis_tensor* tensor) {
   if (tensor == nullptr) return 0;
-  return is_container(tensor->value.type()) ? tensor->value.parts().size() : tensor->value.count();
+  return is_container(tensor->value.type()) ? tensor->value.part_count() : tensor->value.count();
 }
 
 TAMIS_API tamis_status tamis_tensor_string(const tamis_tensor* tensor, size_t index,
@@ -114,9 +114,7 @@ TAMIS_API tamis_status tamis_tensor_string(const tamis_tensor* tensor, size_t in
 TAMIS_API tamis_status tamis_tensor_part(const tamis_tensor* tensor, size_t index,
                                          tamis_tensor** part) {
   return create(part, TAMIS_USAGE_ERROR, [&] {
-    const std::vector<Tensor>& parts = given(tensor, "tensor").value.parts();
-    require(index < parts.size(), "the tensor has only {} parts", parts.size());
-    return tamis_tensor{parts[index]};
+    return tamis_tensor{given(tensor, "tensor").value.part(static_cast<int64_t>(index))};
   });
 }
 

@@ -13,7 +13,7 @@ struct TypeDescription {
 };
 
 constexpr int string_bits = 8 * sizeof(std::string);
-constexpr int container_bits = 8 * sizeof(std::vector<Tensor>);
+constexpr int container_bits = 8 * sizeof(Parts);
 
 // clang-format off
 constexpr TypeDescription descriptions[] = {

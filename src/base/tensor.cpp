@@ -39,7 +39,7 @@ Tensor Tensor::uninitialized(ElementType type, Shape shape) {
   if (type == ElementType::string)
     return of_strings(std::move(shape), std::vector<std::string>(count));
   if (is_container(type))
-    return of_objects(type, std::move(shape), std::vector<std::vector<Tensor>>(count));
+    return of_objects(type, std::move(shape), std::vector<Parts>(count));
   auto buffer = std::make_shared<Buffer>(bytes);
   const std::byte* data = buffer->data();
   return view(type, std::move(shape), data, std::move(buffer));
@@ -54,15 +54,6 @@ Tensor Tensor::zeros(ElementType type, Shape shape) {
 Tensor Tensor::of_strings(Shape shape, std::vector<std::string> strings) {
   const int64_t count = std::ssize(strings);
   return of_objects(ElementType::string, {count}, std::move(strings)).reshaped(std::move(shape));
-}
-
-Tensor Tensor::container(ElementType type, std::vector<Tensor> parts) {
-  for (Tensor& part : parts) {
-    if (!part.owner_) part = part.clone();
-  }
-  std::vector<std::vector<Tensor>> element(1);
-  element[0] = std::move(parts);
-  return of_objects(type, {}, std::move(element));
 }
 
 Tensor Tensor::view(ElementType type, Shape shape, const void* data,
@@ -119,11 +110,6 @@ std::span<std::string> Tensor::strings() {
   return {reinterpret_cast<std::string*>(data_), static_cast<size_t>(count_)};
 }
 
-const std::vector<Tensor>& Tensor::parts() const {
-  require(is_container(type_) && count_ == 1, "expected a sequence, found {}", name_of(type_));
-  return *reinterpret_cast<const std::vector<Tensor>*>(data_);
-}
-
 Tensor Tensor::clone() const {
   Tensor copy = uninitialized(type_, shape_);
   copy.copy_from(*this, 0, 0, count_);
@@ -138,7 +124,7 @@ void Tensor::copy_from(const Tensor& source, int64_t from, int64_t to, int64_t c
   expect(source.type_);
   if (!is_object(type_)) return copy(data_, size_of(type_));
   if (type_ == ElementType::string) return copy(static_cast<std::string*>(nullptr), 1);
-  copy(static_cast<std::vector<Tensor>*>(nullptr), 1);
+  copy(static_cast<Parts*>(nullptr), 1);
 }
 
 void Tensor::assign(const Tensor& source) {

@@ -18,6 +18,10 @@ using Shape = std::vector<int64_t>;
 int64_t element_count(std::span<const int64_t> shape);
 std::string to_string(std::span<const int64_t> shape);
 
+struct PartTree;
+/// The element of a sequence, an optional or a map. Null if that is empty.
+using Parts = std::shared_ptr<const PartTree>;
+
 /// A row-major array. Copies share their elements.
 class Tensor {
  public:
@@ -28,7 +32,7 @@ class Tensor {
   static Tensor uninitialized(ElementType type, Shape shape);
   static Tensor of_strings(Shape shape, std::vector<std::string> strings);
   /// A sequence, an optional or a map. It copies those parts that do not own their elements.
-  static Tensor container(ElementType type, std::vector<Tensor> parts);
+  static Tensor container(ElementType type, const std::vector<Tensor>& parts);
 
   /// Elements that lie elsewhere, such as in a mapped file, which `owner` keeps alive.
   static Tensor view(ElementType type, Shape shape, const void* data,
@@ -87,7 +91,12 @@ class Tensor {
   std::span<const std::string> strings() const;
   std::span<std::string> strings();
   /// What a container holds.
-  const std::vector<Tensor>& parts() const;
+  std::vector<Tensor> parts() const;
+  int64_t part_count() const;
+  /// These three take logarithmic time.
+  const Tensor& part(int64_t index) const;
+  Tensor with_part(int64_t index, const Tensor& part) const;
+  Tensor without_part(int64_t index) const;
 
   Tensor clone() const;
   /// Itself if it keeps its elements alive, and otherwise a clone.

@@ -70,6 +70,8 @@ bool Bindings::fits_outwardly(const Fact& fact, const Tensor& tensor) const {
 
 bool Bindings::fits(const Fact& fact, const Tensor& tensor) const {
   if (!fits_outwardly(fact, tensor)) return false;
+  // A body's turn must not read a whole sequence. Each part is checked as it is taken out.
+  if (outer_ != nullptr) return true;
   // A map's values are converted to the type that its fact names.
   if (!fact.is_known || !fact.part || fact.type == ElementType::map) return true;
   return std::ranges::all_of(tensor.parts(),

@@ -30,7 +30,7 @@ std::vector<Fact> Collect::infer(const Facts& inputs) const {
 void Collect::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   std::vector<Tensor> parts(inputs.size());
   for (size_t index = 0; index < inputs.size(); ++index) parts[index] = inputs[index];
-  outputs[0] = Tensor::container(type, std::move(parts));
+  outputs[0] = Tensor::container(type, parts);
 }
 
 std::vector<Fact> EditSequence::infer(const Facts& inputs) const {
@@ -41,18 +41,13 @@ std::vector<Fact> EditSequence::infer(const Facts& inputs) const {
 }
 
 void EditSequence::evaluate(const Inputs& inputs, const Outputs& outputs) const {
-  std::vector<Tensor> parts = inputs[sequence].parts();
-  const int64_t size = std::ssize(parts);
+  const int64_t size = inputs[sequence].part_count();
   const bool inserts = inputs.optional(part) != nullptr;
   const int64_t end = inserts ? size : -1;
   const int64_t index =
       inputs.optional(position) != nullptr ? widened<int64_t>(inputs[position])[0] : end;
-  if (inserts) {
-    parts.insert(parts.begin() + (index == size ? size : place_on_axis(index, size)), inputs[part]);
-  } else {
-    parts.erase(parts.begin() + place_on_axis(index, size));
-  }
-  outputs[0] = Tensor::container(ElementType::sequence, std::move(parts));
+  const int64_t place = inserts && index == size ? size : place_on_axis(index, size);
+  outputs[0] = inserts ? inputs[sequence].with_part(place, inputs[part]) : inputs[sequence].without_part(place);
 }
 
 std::vector<Fact> CountParts::infer(const Facts& inputs) const {
@@ -61,7 +56,7 @@ std::vector<Fact> CountParts::infer(const Facts& inputs) const {
 }
 
 void CountParts::evaluate(const Inputs& inputs, const Outputs& outputs) const {
-  outputs[0].values<int64_t>()[0] = std::ssize(inputs[0].parts());
+  outputs[0].values<int64_t>()[0] = inputs[0].part_count();
 }
 
 TakePart::TakePart(const Fact& container) {
@@ -75,9 +70,9 @@ std::vector<Fact> TakePart::infer(const Facts& inputs) const {
 }
 
 void TakePart::evaluate(const Inputs& inputs, const Outputs& outputs) const {
-  const std::vector<Tensor>& parts = inputs[sequence].parts();
-  require(!parts.empty(), "the {} is empty", name_of(inputs[sequence].type()));
-  outputs[0] = parts[place_on_axis(widened<int64_t>(inputs[position])[0], std::ssize(parts))];
+  const int64_t size = inputs[sequence].part_count();
+  require(size > 0, "the {} is empty", name_of(inputs[sequence].type()));
+  outputs[0] = inputs[sequence].part(place_on_axis(widened<int64_t>(inputs[position])[0], size));
 }
 
 std::vector<Fact> SplitToSequence::infer(const Facts& inputs) const {
@@ -108,7 +103,7 @@ void SplitToSequence::evaluate(const Inputs& inputs, const Outputs& outputs) con
     parts.push_back(part.reshaped(shape));
   }
   require(start == size, "the lengths do not fit an axis of {}", size);
-  outputs[0] = Tensor::container(ElementType::sequence, std::move(parts));
+  outputs[0] = Tensor::container(ElementType::sequence, parts);
 }
 
 JoinSequence::JoinSequence(const Fact& sequence, int64_t along, bool is_new)

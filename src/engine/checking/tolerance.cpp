@@ -23,12 +23,12 @@ std::string element_at(const Tensor& tensor, int64_t index) {
 }
 
 Comparison compare_parts(const Tensor& found, const Tensor& expected, const Tolerance& tolerance) {
-  if (found.parts().size() != expected.parts().size()) {
-    return {fmt::format("it has {} parts, not {}", found.parts().size(), expected.parts().size())};
+  if (found.part_count() != expected.part_count()) {
+    return {fmt::format("it has {} parts, not {}", found.part_count(), expected.part_count())};
   }
   Comparison worst;
-  for (size_t index = 0; index < found.parts().size(); ++index) {
-    const Comparison part = compare(found.parts()[index], expected.parts()[index], tolerance);
+  for (int64_t index = 0; index < found.part_count(); ++index) {
+    const Comparison part = compare(found.part(index), expected.part(index), tolerance);
     if (!part.difference.empty())
       return {fmt::format("part {}: {}", index, part.difference), part.error};
     worst.error = std::max(worst.error, part.error);

@@ -2,7 +2,6 @@
 
 #include "graph/patch.h"
 #include "ops/control_flow.h"
-#include "ops/sequence.h"
 
 namespace tamis::ops {
 namespace {
@@ -53,17 +52,16 @@ class BodyBuilder {
 struct Append {
   /// The carried value as the last turn would have left it.
   Wire after(Wire first, Wire stack) const {
-    if (axis) return concat({first, flatten(move_axis(stack, 0, *axis), *axis, *axis + 2)}, *axis);
-    return stack.builder().add(SplitToSequence(0, true), {stack, scalar_of(stack.builder(), 1)});
+    return concat({first, flatten(move_axis(stack, 0, axis), axis, axis + 2)}, axis);
   }
 
   size_t place;
   Wire item;
-  std::optional<int64_t> axis;  // None for a sequence.
+  int64_t axis;
 };
 
-/// Those whose items all have one shape. A sequence must also start empty.
-std::vector<Append> appends_in(const BodyBuilder& body, const LoopStart& start, const Turn& turn,
+/// Those whose items all have one shape.
+std::vector<Append> appends_in(const BodyBuilder& body, const Turn& turn,
                                const Wires& outputs) {
   std::vector<Append> appends;
   for (size_t place = 0; place < turn.carried.size(); ++place) {
@@ -72,16 +70,12 @@ std::vector<Append> appends_in(const BodyBuilder& body, const LoopStart& start, 
     if (node == nullptr || node->input(0) != turn.carried[place].id() || !node->conditions.empty())
       continue;
     const auto* joining = node->inputs.size() == 2 ? node->as<Concat>() : nullptr;
-    const std::optional<Tensor>& first = start.carried[place].fact().constant;
-    const bool inserts = node->as<EditSequence>() != nullptr && first && first->parts().empty() &&
-                         node->input(EditSequence::position) == absent &&
-                         node->input(EditSequence::part) != absent;
-    if (joining == nullptr && !inserts) continue;
+    if (joining == nullptr) continue;
     const Wire item = builder.wire(node->inputs.back());
     const Fact fact = body.seen_from_outside(item.fact());
     if (fact.is_known && !is_container(fact.type) && fact.rank() < Graph::highest_rank &&
         std::ranges::count(fact.shape, Fact::varying) == 0)
-      appends.push_back({place, item, inserts ? std::nullopt : std::optional(joining->axis)});
+      appends.push_back({place, item, joining->axis});
   }
   return appends;
 }
@@ -108,7 +102,7 @@ void drop_those_read(std::vector<Append>& appends, const Graph& body) {
   }
   std::erase_if(appends, [&](const Append& append) {
     const ValueId value = body.inputs()[Loop::first_carried + append.place].value;
-    const Symbol* length = append.axis ? body.fact(value).shape[*append.axis].symbol() : nullptr;
+    const Symbol* length = body.fact(value).shape[append.axis].symbol();
     return uses[value] > 1 || (length != nullptr && symbols.contains(*length));
   });
 }
@@ -196,7 +190,7 @@ Wires build_loop(Builder& builder, const LoopStart& start, const Captures& captu
                    common_fact);
     if (!std::ranges::equal(std::exchange(carried, next), next, &Fact::matches)) continue;
 
-    std::vector<Append> appends = appends_in(body, start, turn, outputs);
+    std::vector<Append> appends = appends_in(body, turn, outputs);
     if (!appends.empty()) {
       drop_those_read(appends, *body.finish(with_items_stacked(outputs, turn, appends)));
       loop.body = body.finish(with_items_stacked(outputs, turn, appends));

@@ -19,7 +19,7 @@ void ZipMaps::evaluate(const Inputs& inputs, const Outputs& outputs) const {
     maps.push_back(
         Tensor::container(ElementType::map, {names, values.rows(row, 1).reshaped(names.shape())}));
   }
-  outputs[0] = Tensor::container(ElementType::sequence, std::move(maps));
+  outputs[0] = Tensor::container(ElementType::sequence, maps);
 }
 
 std::vector<Fact> UnzipMap::infer(const Facts& inputs) const {
@@ -28,7 +28,7 @@ std::vector<Fact> UnzipMap::infer(const Facts& inputs) const {
 }
 
 void UnzipMap::evaluate(const Inputs& inputs, const Outputs& outputs) const {
-  const std::vector<Tensor>& parts = inputs[0].parts();
+  const std::vector<Tensor> parts = inputs[0].parts();
   require(parts.size() == 2, "a map must hold keys and values");
   outputs[0] = parts[0].converted(key_type);
   outputs[1] = parts[1].converted(value_type);

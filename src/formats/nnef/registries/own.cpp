@@ -73,7 +73,7 @@ Value load_container(const Call& call) {
   };
   require(fits && std::ranges::none_of(parts, nests_too_deep), "those parts make no {}",
           name_of(type));
-  return call.builder().constant(Tensor::container(type, std::move(parts)));
+  return call.builder().constant(Tensor::container(type, parts));
 }
 
 }  // namespace
