@@ -14,6 +14,10 @@ using Json = nlohmann::json;
 /// For models' files only: a syntax error quotes the text around it.
 Json parse_json(std::string_view text);
 
+/// `key` is what an error calls the value.
+int64_t whole_number(const Json& value, std::string_view key, int64_t least, int64_t most);
+double positive_number(const Json& value, std::string_view key);
+
 /// What went wrong, without the library's error code.
 std::string_view describe(const Json::exception& error);
 

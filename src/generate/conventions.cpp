@@ -85,10 +85,6 @@ void read_tokenizer_config(const Json& config, Conventions& conventions) {
 }
 
 void read_generation_config(const Json& config, Conventions& conventions) {
-  for (const Json& id : config.value("eos_token_id", Json())) {
-    require(id.is_number_integer(), "an id that ends a text is no whole number");
-    conventions.end_ids.push_back(id);
-  }
   const bool samples = config.value("do_sample", Json()) == true;
   GenerateOptions options;
   constexpr std::string_view names[] = {"repetition_penalty", "temperature", "top_k", "top_p",

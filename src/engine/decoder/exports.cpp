@@ -31,10 +31,7 @@ ExportSettings::ExportSettings(const fs::path& folder) {
     const auto read = [&](int64_t& size, std::initializer_list<const char*> places) {
       for (const char* place : places) {
         const Json found = json.value(Json::json_pointer(place), Json());
-        if (found.is_null()) continue;
-        require(found.is_number_integer() && found >= 1 && found <= INT32_MAX,
-                "'{}' must be a positive whole number", place + 1);
-        size = found;
+        if (!found.is_null()) size = whole_number(found, place + 1, 1, INT32_MAX);
       }
     };
     int64_t width = 0;

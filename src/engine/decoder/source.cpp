@@ -14,11 +14,10 @@ namespace fs = std::filesystem;
 
 /// One id, a list, or null.
 void add_end_ids(const Json& ids, DecoderFacts& facts) {
-  for (const Json& id : ids) {
-    require(id.is_number_integer(), "an id that ends a text is no whole number");
-    if (id >= 0 && id < facts.vocabulary_size &&
-        std::ranges::count(facts.end_ids, id.get<int32_t>()) == 0)
-      facts.end_ids.push_back(id);
+  for (const Json& given : ids) {
+    const int64_t id = whole_number(given, "eos_token_id", INT64_MIN, INT64_MAX);
+    if (id >= 0 && id < facts.vocabulary_size && std::ranges::count(facts.end_ids, id) == 0)
+      facts.end_ids.push_back(static_cast<int32_t>(id));
   }
 }
 
@@ -43,8 +42,7 @@ void read_end_ids_in_metadata(DecoderFacts& facts) {
 void read_saved_facts(const fs::path& path, const Model& model, DecoderFacts& facts) {
   facts.context_length =
       read_json(model.properties.at(context_length_property), [](const Json& json) {
-        require(json.is_number_integer(), "the context's length is no whole number");
-        return json.get<int32_t>();
+        return whole_number(json, context_length_property, 0, INT32_MAX);
       });
   facts.folder = companion_folder(path, model, default_cache_directory());
   if (!model.companions.contains(gguf_companion)) return;

@@ -159,10 +159,8 @@ void read_gguf_part(const std::shared_ptr<const MappedFile>& file, Gguf& gguf) {
   std::vector<GgufEntry> entries;
   while (entries.size() < tensor_count) entries.push_back(read_gguf_entry(cursor));
 
-  const Json alignment = metadata.value("general.alignment", Json(32));
-  require(alignment.is_number_integer() && alignment >= 1 && alignment <= 1 << 30,
-          "'general.alignment' must be a positive whole number");
-  const int64_t start = round_up(cursor.offset(), alignment.get<int64_t>());
+  constexpr const char* alignment = "general.alignment";
+  const int64_t start = round_up(cursor.offset(), whole_number(metadata.value(alignment, Json(32)), alignment, 1, 1 << 30));
   // Tensors that overlap would let a small file ask for any amount of packing.
   int64_t total = 0;
   for (const GgufEntry& entry : entries) {

@@ -16,8 +16,7 @@ void check_companion(std::string_view name) {
 }
 
 int64_t whole_number_at(const Json& json, const char* key) {
-  require(json.at(key).is_number_integer(), "'{}' must be a whole number", key);
-  return json.at(key);
+  return whole_number(json.at(key), key, 0, INT64_MAX);
 }
 
 Manifest manifest_in(const Json& json) {

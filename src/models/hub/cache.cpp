@@ -43,10 +43,8 @@ std::map<std::string, int64_t, std::less<>> read_tree(const fs::path& repository
   return read_json_file(repository / "trees" / (commit + ".json"), [](const Json& tree) {
     require(tree.at("format_version") == 1, "unknown format");
     std::map<std::string, int64_t, std::less<>> sizes;
-    for (const auto& file : tree.at("files").items()) {
-      require(file.value().at("size").is_number_integer(), "a size is no whole number");
-      sizes[file.key()] = file.value().at("size");
-    }
+    for (const auto& file : tree.at("files").items())
+      sizes[file.key()] = whole_number(file.value().at("size"), "size", 0, INT64_MAX);
     return sizes;
   });
 } catch (const Error&) {

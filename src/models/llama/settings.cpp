@@ -16,17 +16,11 @@ Json Settings::get(const std::string& key, const Json& fallback) const {
 
 int64_t Settings::size(const std::string& key, const Json& fallback, int64_t least,
                        int64_t most) const {
-  const Json value = get(key, fallback);
-  require(value.is_number_integer() && value >= least && value <= most,
-          "'{}{}' must be a whole number from {} to {}", prefix_, key, least, most);
-  return value;
+  return whole_number(get(key, fallback), prefix_ + key, least, most);
 }
 
 double Settings::positive(const std::string& key, const Json& fallback) const {
-  const Json value = get(key, fallback);
-  require(value.is_number() && value >= 1e-30 && value <= 1e30,
-          "'{}{}' must be a positive number of sane size", prefix_, key);
-  return value;
+  return positive_number(get(key, fallback), prefix_ + key);
 }
 
 void Settings::expect(const std::string& key, const Json& only) const {

@@ -7,17 +7,11 @@ namespace tamis::privacy_filter {
 namespace {
 
 int64_t size_at(const Json& object, const char* key, int64_t least = 1, int64_t most = 1 << 24) {
-  const Json value = object.value(key, Json());
-  require(value.is_number_integer() && value >= least && value <= most,
-          "'{}' must be a whole number from {} to {}", key, least, most);
-  return value;
+  return whole_number(object.value(key, Json()), key, least, most);
 }
 
 double positive_at(const Json& object, const char* key, const Json& fallback = {}) {
-  const Json value = object.value(key, fallback);
-  require(value.is_number() && value >= 1e-30 && value <= 1e30,
-          "'{}' must be a positive number of sane size", key);
-  return value;
+  return positive_number(object.value(key, fallback), key);
 }
 
 ops::Yarn hugging_face_yarn(const Json& config) {
