@@ -10,6 +10,7 @@
 #include "kernels/calibration/peak.h"
 #include "kernels/instruction_sets.h"
 #include "privacy/pipeline.h"
+#include "text/words.h"
 
 namespace tamis::bench {
 namespace {
@@ -40,7 +41,8 @@ Json answer(const Json& request, Detector& detector, int threads) {
 void serve(std::span<char*> arguments) {
   require(arguments.size() == 3, "usage: redaction_bench PRECISION THREADS");
   const int threads = std::stoi(arguments[2]);
-  Detector detector({.engine = {.precision = precision_named(arguments[1]), .threads = threads}});
+  const auto precision = static_cast<Precision>(choose("precision", arguments[1], precision_names));
+  Detector detector({.engine = {.precision = precision, .threads = threads}});
   for (std::string line; getline(std::cin, line);) {
     std::cout << answer(parse_json(line), detector, threads) << '\n' << std::flush;
   }

@@ -6,8 +6,6 @@
 namespace tamis::cli {
 namespace {
 
-using namespace std::string_literals;
-
 constexpr PolicyFlag flags[] = {
     {"--preset", "loose|standard|strict", "preset",
      "How readily doubtful text is masked; standard by default"},
@@ -35,14 +33,9 @@ Policy make_policy(const PolicyWords& words, std::vector<std::filesystem::path>&
     if (!words.settings.contains(flag.key)) continue;
     for (const std::string& value : words.settings.at(flag.key)) {
       try {
-        apply_setting(policy, flag.key, value);
+        apply_setting(policy, flag.key, value, flag.flag);
       } catch (const Error& error) {
-        // The message leads to the setting's place in a file, for which the flag stands.
-        std::string_view message = error.what();
-        for (const std::string& place : {fmt::format("{}: ", flag.key), R"("default": )"s}) {
-          if (message.starts_with(place)) message.remove_prefix(place.size());
-        }
-        throw UsageError(fmt::format("{}: {}", flag.flag, message));
+        throw UsageError(error.what());
       }
     }
   }

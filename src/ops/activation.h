@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "graph/catalogue.h"
 #include "ops/elementwise.h"
+#include "ops/support.h"
 
 namespace tamis::ops {
 
@@ -25,6 +25,19 @@ struct Activation {
   float most = std::numeric_limits<float>::infinity();
   Curve curve = Curve::none;
 };
+
+/// The end of a product's reference evaluation: adds those of the inputs that are there, each
+/// repeated as needed, and activates.
+template <typename Wide>
+void finish_sums(std::vector<Wide>& sums, const Inputs& inputs, std::initializer_list<size_t> added,
+                 const Activation& activation) {
+  for (const size_t input : added) {
+    if (inputs.optional(input) == nullptr) continue;
+    const std::vector<Wide> terms = widened<Wide>(inputs[input]);
+    for (size_t index = 0; index < sums.size(); ++index) sums[index] += terms[index % terms.size()];
+  }
+  if constexpr (std::is_floating_point_v<Wide>) activation.apply(sums);
+}
 
 /// An activation is described only if it does something, so its operator needs two samples.
 template <typename Class>

@@ -77,13 +77,7 @@ void MatMul::evaluate(const Inputs& inputs, const Outputs& outputs) const {
                              right.data() + matrices[1] * depth * columns,
                              sums.data() + matrices[2] * count * columns, count, depth, columns);
         });
-    for (const Input input : {bias, residual}) {
-      if (inputs.optional(input) == nullptr) continue;
-      const std::vector<Wide> terms = widened<Wide>(inputs[input]);
-      for (size_t index = 0; index < sums.size(); ++index)
-        sums[index] += terms[index % terms.size()];
-    }
-    if constexpr (std::is_floating_point_v<Wide>) activation.apply(sums);
+    finish_sums(sums, inputs, {bias, residual}, activation);
     store(sums, outputs[0]);
   };
   // Unsigned arithmetic wraps, which is right for signed integers too.

@@ -10,6 +10,17 @@
 
 namespace tamis {
 
+/// A node that is to be lowered, in its graph.
+struct NodeSite {
+  bool has(size_t input) const { return node.input(input) != absent; }
+  const Fact& fact(size_t input) const { return graph.fact(node.input(input)); }
+  bool is_f32(size_t input) const { return fact(input).type == ElementType::f32; }
+  bool is_constant(size_t input) const { return has(input) && fact(input).constant; }
+
+  const Graph& graph;
+  const Node& node;
+};
+
 /// What a kernel gets for one pass. The outputs are as for `Operator::evaluate`.
 struct Call {
   Inputs inputs;

@@ -3,8 +3,6 @@
 #include <array>
 #include <string_view>
 
-#include "base/error.h"
-
 namespace tamis {
 
 /// How much accuracy a back end may trade for speed. A precision is defined by how far its results
@@ -17,11 +15,7 @@ inline std::string_view name_of(Precision precision) {
   return precision_names.at(static_cast<size_t>(precision));
 }
 
-inline Precision precision_named(std::string_view name) {
-  for (size_t index = 0; index < precision_names.size(); ++index) {
-    if (precision_names[index] == name) return static_cast<Precision>(index);
-  }
-  fail("unknown precision '{}': choose exact, balanced or fast", name);
-}
+/// The kinds of product for which a precision chooses an arithmetic.
+enum class Workload { dense, experts, attention };
 
 }  // namespace tamis

@@ -129,7 +129,7 @@ void Service::load(DetectorOptions options, const Progress& progress) {
   state_ = State::ready;
   log_.write(Log::Level::info, "ready",
              {{"model", options.model.empty() ? "default" : options.model},
-              {"precision", precision_names[static_cast<size_t>(options.engine.precision)]}});
+              {"precision", name_of(options.engine.precision)}});
 }
 
 void Service::load_redactor(const DetectorOptions& options, const Progress& progress) {
@@ -140,7 +140,7 @@ void Service::load_redactor(const DetectorOptions& options, const Progress& prog
   rulebook_.emplace(policy_, detector_->labels());
   const size_t clients =
       gate_.knows_clients() && options_.cache_bytes > 0 ? gate_.client_count() : 0;
-  const std::string_view precision = precision_names[static_cast<size_t>(options.engine.precision)];
+  const std::string_view precision = name_of(options.engine.precision);
   while (caches_.size() < clients) {
     caches_.emplace_back(fmt::format("{} {}", options.model, precision),
                          options_.cache_bytes / clients);

@@ -7,8 +7,6 @@
 
 namespace tamis::cpu {
 
-enum class Workload { dense, experts, attention };
-
 /// What each precision means on a CPU for sequences of tokens, whose bits must not depend on sizes.
 /// The tests of the precisions' gates are its justification.
 kernels::Arithmetic choose_arithmetic(const kernels::Kernels& kernels, Precision precision,

@@ -10,9 +10,7 @@
 namespace tamis::cpu {
 
 /// What a node's kernel is made from.
-struct Lowering {
-  const Graph& graph;
-  const Node& node;
+struct Lowering : NodeSite {
   const kernels::Kernels& kernels;
   Precision precision;
   std::shared_ptr<WeightStore> weights;
@@ -20,10 +18,6 @@ struct Lowering {
   /// It was asked for, and the kernels have it.
   bool allows_bf16;
 
-  const Fact& fact(size_t input) const { return graph.fact(node.input(input)); }
-  bool has(size_t input) const { return node.input(input) != absent; }
-  bool is_f32(size_t input) const { return fact(input).type == ElementType::f32; }
-  bool is_constant(size_t input) const { return has(input) && fact(input).constant; }
   bool is_normalized(size_t input) const {
     const Node* producer = graph.producer(node.input(input));
     return producer != nullptr && producer->as<ops::RmsNorm>() != nullptr;

@@ -39,13 +39,6 @@ inline Floats permuted(Floats values, Ints numbers) {
   return Floats{values[numbers[0]], values[numbers[1]], values[numbers[2]], values[numbers[3]]};
 }
 
-/// A vector may hold other words than floats, and weights in a file may lie at any address.
-using AnyFloat [[gnu::may_alias, gnu::aligned(1)]] = float;
-
-inline Floats load_first(const AnyFloat* source, int64_t count) {
-  return Floats{count > 0 ? source[0] : 0, count > 1 ? source[1] : 0, count > 2 ? source[2] : 0, 0};
-}
-
 inline Floats load_halves(const void* source) {
   uint16_t bits[lanes];
   __builtin_memcpy(bits, source, sizeof(bits));
@@ -53,12 +46,6 @@ inline Floats load_halves(const void* source) {
   const Ints moved = (halves & 0x7fff) << 13;
   const Ints magnitudes = moved < 0x0f800000 ? Ints(Floats(moved) * 0x1p112F) : moved | 0x7f800000;
   return halves < 0x8000 ? Floats(magnitudes) : -Floats(magnitudes);
-}
-
-inline void store_first(AnyFloat* target, Floats values, int64_t count) {
-  if (count > 0) target[0] = values[0];
-  if (count > 1) target[1] = values[1];
-  if (count > 2) target[2] = values[2];
 }
 
 /// Takes each lane as packed signed integers of `Bits` bits.
@@ -81,3 +68,5 @@ inline Ints dot_nibbles(Ints codes, Ints row, Ints sum) { return dot_int8(codes,
 
 }  // namespace
 }  // namespace tamis::kernels
+
+#include "kernels/vector/lane_by_lane.h"

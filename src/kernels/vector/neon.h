@@ -23,19 +23,6 @@ constexpr int int8_offset = 0;
 inline Floats maximum(Floats left, Floats right) { return left > right ? left : right; }
 inline Floats minimum(Floats left, Floats right) { return left < right ? left : right; }
 
-/// A vector may hold other words than floats, and weights in a file may lie at any address.
-using AnyFloat [[gnu::may_alias, gnu::aligned(1)]] = float;
-
-TAMIS_INLINE Floats load_first(const AnyFloat* source, int64_t count) {
-  return Floats{count > 0 ? source[0] : 0, count > 1 ? source[1] : 0, count > 2 ? source[2] : 0, 0};
-}
-
-TAMIS_INLINE void store_first(AnyFloat* target, Floats values, int64_t count) {
-  if (count > 0) target[0] = values[0];
-  if (count > 1) target[1] = values[1];
-  if (count > 2) target[2] = values[2];
-}
-
 TAMIS_INLINE uint16x4_t load_eight_bytes(const void* source) {
   return uint16x4_t(vld1_u8(static_cast<const uint8_t*>(source)));
 }
@@ -160,3 +147,4 @@ TAMIS_INLINE Floats dot_bf16(Ints row, Ints weights, Floats sum) {
 }  // namespace tamis::kernels
 
 #include "kernels/vector/neon_multipliers.h"
+#include "kernels/vector/lane_by_lane.h"

@@ -79,13 +79,7 @@ std::vector<Fact> Convolution::infer(const Facts& inputs) const {
 void Convolution::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   const auto compute = [&]<typename Wide>(Wide) {
     std::vector<Wide> sums = convolved<Wide>(*this, inputs, outputs[0].shape());
-    for (const Input input : {bias, residual}) {
-      if (inputs.optional(input) == nullptr) continue;
-      const std::vector<Wide> terms = widened<Wide>(inputs[input]);
-      for (size_t index = 0; index < sums.size(); ++index)
-        sums[index] += terms[index % terms.size()];
-    }
-    if constexpr (std::is_floating_point_v<Wide>) activation.apply(sums);
+    finish_sums(sums, inputs, {bias, residual}, activation);
     store(sums, outputs[0]);
   };
   // Unsigned arithmetic wraps, which is right for signed integers too.

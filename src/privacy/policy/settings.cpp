@@ -120,8 +120,11 @@ void set_by_name(std::map<std::string, Choice>& choices, Choice& fallback, const
     require(std::ranges::none_of(given, is_same), "{} is given twice", quote_name(name));
     given.push_back(name);
     std::erase_if(choices, [&](const auto& earlier) { return is_same(earlier.first); });
-    (equal_but_for_case(name, every_label) ? fallback : choices[name]) =
-        with_context(quote_name(name), [&] { return read(item.value()); });
+    if (equal_but_for_case(name, every_label)) {
+      fallback = read(item.value());
+    } else {
+      choices[name] = with_context(quote_name(name), [&] { return read(item.value()); });
+    }
   }
 }
 
@@ -222,9 +225,9 @@ Policy read_policy(const std::filesystem::path& path) {
   return with_context(path.native(), [&] { return parse_policy(text); });
 }
 
-void apply_setting(Policy& policy, std::string_view key, std::string_view value) {
+void apply_setting(Policy& policy, std::string_view key, std::string_view value, std::string_view spelling) {
   const auto setting = Setting(choose("key", key, keys));
-  with_context(key, [&] { apply(policy, setting, flag_as_json(setting, value)); });
+  with_context(spelling.empty() ? key : spelling, [&] { apply(policy, setting, flag_as_json(setting, value)); });
 }
 
 void apply_allow_file(Policy& policy, const std::filesystem::path& path) {

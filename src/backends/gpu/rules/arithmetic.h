@@ -15,8 +15,6 @@ enum class Arithmetic {
   split_f16,
 };
 
-enum class Workload { dense, experts, attention };
-
 /// Its rows come from a scheduler, which mixes users' texts.
 bool is_ragged(const Graph& graph);
 

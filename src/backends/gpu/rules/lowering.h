@@ -14,16 +14,12 @@
 namespace tamis::gpu {
 
 /// A node that may go to the GPU.
-struct Site {
+struct Site : NodeSite {
   template <typename Class>
   const Class& as() const {
     return *node.as<Class>();
   }
-  bool has(size_t input) const { return node.input(input) != absent; }
-  const Fact& fact(size_t input) const { return graph.fact(node.input(input)); }
   const Fact& result() const { return graph.fact(node.outputs[0]); }
-  bool is_f32(size_t input) const { return fact(input).type == ElementType::f32; }
-  bool is_constant(size_t input) const { return has(input) && fact(input).constant; }
   /// It is absent, or f32 once it is widened.
   bool is_parameter(size_t input) const {
     return !has(input) || is_constant(input) || is_f32(input);
@@ -31,9 +27,6 @@ struct Site {
   /// It is constant, not empty, and of a type that can be packed.
   bool is_packable(size_t input) const;
   bool has_constant_codes(size_t codes, size_t scales) const;
-
-  const Graph& graph;
-  const Node& node;
 };
 
 /// One node's part in a pass.
@@ -132,6 +125,8 @@ class Lowering : public Site {
   /// For each input that is yet to be uploaded, the type that it is to have.
   std::vector<std::optional<ElementType>> types_;
 };
+
+inline bool takes_floats(const Site& site) { return site.is_f32(0); }
 
 struct Rule {
   bool (*takes)(const Site& site);

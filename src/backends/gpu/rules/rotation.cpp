@@ -53,7 +53,7 @@ Work lower_rotate(Lowering& lowering) {
 
 }  // namespace
 
-const Rule rotary_rule = {[](const Site& site) { return site.is_f32(0); }, lower_rotary};
+const Rule rotary_rule = {takes_floats, lower_rotary};
 const Rule rotate_rule = {takes_rotate, lower_rotate};
 
 }  // namespace tamis::gpu

@@ -8,8 +8,6 @@
 namespace tamis::gpu {
 namespace {
 
-bool takes_floats(const Site& site) { return site.is_f32(0); }
-
 bool takes_norm(const Site& site) {
   return site.is_f32(ops::LayerNorm::rows) && site.is_parameter(ops::LayerNorm::weights) &&
          site.is_parameter(ops::LayerNorm::biases);

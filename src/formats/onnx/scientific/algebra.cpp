@@ -1,7 +1,6 @@
 #include "formats/onnx/scientific/scientific.h"
 #include "ops/composite/einsum.h"
-#include "ops/numerical/determinant.h"
-#include "ops/numerical/inverse.h"
+#include "ops/numerical/matrices.h"
 
 namespace tamis::onnx {
 

@@ -22,9 +22,7 @@ TAMIS_INLINE Ints nearest(Floats values) {
 #if defined(__aarch64__)
   return vcvtnq_s32_f32(vmaxnmq_f32(values, broadcast(-65536.0F)));
 #else
-  const Floats shift = broadcast(0x1.8p23F);
-  return Ints(vminq_f32(maximum(values, broadcast(-65536.0F)), broadcast(65536.0F)) + shift) -
-         Ints(shift);
+  return nearest_by_adding(values);
 #endif
 }
 

@@ -18,9 +18,7 @@ TAMIS_INLINE Ints widened(const uint8_t* source, int64_t count) {
 
 /// The instruction that converts would make 0 of NaN, and takes x86 seven of its own.
 inline Ints nearest(Floats values) {
-  const Floats shift = broadcast(0x1.8p23F);
-  return Ints(minimum(maximum(values, broadcast(-65536.0F)), broadcast(65536.0F)) + shift) -
-         Ints(shift);
+  return nearest_by_adding(values);
 }
 
 TAMIS_INLINE Codes narrowed(const Ints (&values)[4], Ints zeros) {

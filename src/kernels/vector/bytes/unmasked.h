@@ -27,6 +27,13 @@ TAMIS_INLINE void store_first_codes(uint8_t* target, Codes codes, int64_t count)
   copy_few(target, &codes, count);
 }
 
+/// Adding that much leaves no bit for a fraction, so the sum's low bits are the nearest integer.
+TAMIS_INLINE Ints nearest_by_adding(Floats values) {
+  const Floats shift = broadcast(0x1.8p23F);
+  return Ints(minimum(maximum(values, broadcast(-65536.0F)), broadcast(65536.0F)) + shift) -
+         Ints(shift);
+}
+
 TAMIS_INLINE void look_up(const uint8_t* table, const uint8_t* input, int64_t count,
                           uint8_t* output) {
   for (int64_t index = 0; index < count; ++index) output[index] = table[input[index]];

@@ -13,4 +13,12 @@ struct Determinant final : Operator {
   Dimension cost(const Operands<Fact>& inputs, const Fact& output) const override;
 };
 
+/// Of the same. A singular matrix gives infinities or NaN.
+struct Inverse final : Operator {
+  std::string_view name() const override { return "Inverse"; }
+  AttributeList describe() const override { return {}; }
+  std::vector<Fact> infer(const Facts& inputs) const override;
+  void evaluate(const Inputs& inputs, const Outputs& outputs) const override;
+};
+
 }  // namespace tamis::ops
