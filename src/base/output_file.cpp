@@ -18,12 +18,12 @@ OutputFile::OutputFile(const fs::path& path) : file_(create(path)) {}
 
 File OutputFile::create(const fs::path& path) {
   struct stat existing{};
-  const bool exists = stat(path.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode)) return File::open_to_write(path);
+  replaces_ = stat(path.c_str(), &existing) == 0;
+  if (replaces_ && !S_ISREG(existing.st_mode)) return File::open_to_write(path);
 
   target_ = fs::weakly_canonical(fs::absolute(path));
   draft_ = target_;
-  const mode_t mode = exists ? existing.st_mode & 0777 : 0666;
+  const mode_t mode = replaces_ ? existing.st_mode & 0777 : 0666;
   int descriptor = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
   if (descriptor < 0) {
     const HiddenDraft draft = HiddenDraft::claim(
@@ -43,6 +43,8 @@ OutputFile::~OutputFile() {
 
 void OutputFile::commit() {
   if (draft_.empty()) return;
+  // Otherwise a power cut could leave neither the old file nor the new.
+  if (replaces_) file_.sync();
   if (!is_named_) {
     const std::string handle = fmt::format("/proc/self/fd/{}", file_.descriptor());
     const auto link_as = [&](const char* name) {

@@ -25,6 +25,7 @@ class OutputFile {
   std::filesystem::path target_;
   std::filesystem::path draft_;  // Empty if there is nothing to rename.
   bool is_named_ = false;
+  bool replaces_ = false;
   File file_;
 };
 

@@ -1,5 +1,7 @@
 #include "cli/command_line.h"
 
+#include <sys/prctl.h>
+
 #include <csignal>
 
 #include "cli/commands.h"
@@ -36,6 +38,8 @@ int run(int count, const char* const* arguments) {
       const std::optional<ModelArguments> parsed = parse_model_arguments(count, arguments);
       return !parsed || examine(*parsed) ? 0 : 1;
     }
+    // A core file would hold users' text. A limit on its size does not bind one that goes to a pipe.
+    prctl(PR_SET_DUMPABLE, 0);
     const std::optional<Arguments> parsed = parse_arguments(count, arguments);
     return !parsed || dispatch(*parsed) ? 0 : 1;
   } catch (const UsageError& error) {

@@ -3,10 +3,13 @@
 import hashlib
 import http.server
 import itertools
+import os
+import resource
 import shutil
 import signal
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import onnx
@@ -118,11 +121,24 @@ def test_a_saved_folder_is_no_model_until_it_is_whole(tamis, tmp_path, strikes, 
         if moved := without_drafts(files_in(out)):
             assert target == "out"
             assert moved.items() < whole.items()
-        else:
-            tamis(*command)
-            assert files_in(out) == whole
-            assert not list(out.rglob(".*"))
+        tamis(*command)
+        assert files_in(out) == whole
+        assert not list(out.rglob(".*"))
         emptied(out)
+
+
+def test_a_save_takes_back_only_what_a_killed_one_left(tamis, tmp_path, strikes):
+    command = ("m.onnx", "dump", "--nnef-dir", "out")
+    out = emptied(tmp_path / "out")
+    for _ in strikes("kill", *command):
+        if moved := without_drafts(files_in(out)):
+            break
+        emptied(out)
+    own = out / next(iter(moved))
+    own.write_text("the user's")
+    os.utime(own, (time.time() + 1,) * 2)
+    assert "exists already" in tamis.error(*command)
+    assert own.read_text() == "the user's"
 
 
 @FAULTS
@@ -255,3 +271,21 @@ def test_several_at_once_from_nothing(tamis, tmp_path, hub, disk):
     statuses = [saver.returncode for saver in savers]
     assert sum(b"exists already" in each for each in errors) == 3 - statuses.count(0) >= 2, errors
     assert len(files_in(empty)) == statuses.count(0) * 3
+
+
+def test_a_crash_leaves_no_core_file_of_the_text(tamis, tmp_path):
+    def allow_core_files():
+        resource.setrlimit(resource.RLIMIT_CORE, [resource.getrlimit(resource.RLIMIT_CORE)[1]] * 2)
+
+    def dumps(process):
+        process.send_signal(signal.SIGABRT)
+        return os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT).si_code == os.CLD_DUMPED
+
+    with subprocess.Popen(["sleep", "60"], cwd=tmp_path, preexec_fn=allow_core_files) as other:
+        if not dumps(other):
+            pytest.skip("this system writes no core files")
+    with tamis.start("redact", "--follow", preexec_fn=allow_core_files) as process:
+        process.stdin.write(TEXT.encode() + b"\n")
+        process.stdin.flush()
+        assert process.stdout.readline().decode() == REDACTED
+        assert not dumps(process)

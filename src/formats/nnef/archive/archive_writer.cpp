@@ -1,12 +1,6 @@
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <ranges>
-
+#include "base/draft_folder.h"
 #include "base/error.h"
 #include "base/function_ref.h"
-#include "base/hidden_draft.h"
 #include "base/output_file.h"
 #include "formats/nnef/archive/archive.h"
 #include "formats/nnef/archive/gzip.h"
@@ -50,80 +44,6 @@ void write_tar(const std::vector<Entry>& entries, WriteBytes write) {
   write(std::string(2 * tar_block, '\0'));
 }
 
-/// A hidden folder, whose files become the target's when they are complete. A target that exists
-/// stays the same folder, since it may be private, mounted, or where the user stands.
-class DraftFolder {
- public:
-  explicit DraftFolder(const fs::path& path)
-      : name_(path),
-        target_((fs::weakly_canonical(fs::absolute(path)) / "").parent_path()),
-        is_new_(!fs::exists(target_)) {
-    const auto expect_room = [&](bool is_free) {
-      require(is_free, "{} exists already: name a new or an empty folder", name_);
-    };
-    expect_room(is_new_ || fs::is_directory(target_));
-    const HiddenDraft draft =
-        HiddenDraft::claim(is_new_ ? target_.parent_path() : target_, target_.filename().native(),
-                           [](const char* name) {
-                             if (mkdir(name, 0777) != 0) return -1;
-                             const int descriptor = open(name, O_RDONLY | O_CLOEXEC);
-                             if (descriptor < 0 && errno == ENOENT)
-                               errno = EEXIST;  // A rival took it for abandoned.
-                             return descriptor;
-                           });
-    if (draft.descriptor < 0) throw SystemError("cannot write " + name_);
-    draft_ = draft.path;
-    lock_ = draft.descriptor;
-    // Only now, so that of two that start at once, no more than one goes on.
-    const bool is_alone = is_new_ || std::ranges::distance(fs::directory_iterator(target_)) == 1;
-    if (!is_alone) discard();
-    expect_room(is_alone);
-  }
-  DraftFolder(const DraftFolder&) = delete;
-  DraftFolder& operator=(const DraftFolder&) = delete;
-
-  ~DraftFolder() { discard(); }
-
-  void add(const Entry& entry) {
-    File file = File::open_to_write(draft_ / entry.name);
-    for (const Member& part : entry.parts()) file.write(std::as_bytes(std::span(part.bytes)));
-    files_.push_back(entry.name);
-  }
-
-  void commit() {
-    if (is_new_) {
-      move(draft_, target_);
-      return draft_.clear();  // The name is free for others.
-    }
-    // The first file is what makes the folder a model.
-    for (const std::string& file : files_ | std::views::reverse) {
-      move(draft_ / file, target_ / file);
-      moved_.push_back(target_ / file);
-    }
-    moved_.clear();
-  }
-
- private:
-  void discard() const {
-    std::error_code ignored;
-    fs::remove_all(draft_, ignored);
-    for (const fs::path& file : moved_) fs::remove(file, ignored);
-    close(lock_);
-  }
-
-  void move(const fs::path& from, const fs::path& to) const {
-    if (rename(from.c_str(), to.c_str()) != 0) throw SystemError("cannot write " + name_);
-  }
-
-  std::string name_;
-  fs::path target_;
-  bool is_new_;
-  fs::path draft_;
-  int lock_ = -1;
-  std::vector<std::string> files_;
-  std::vector<fs::path> moved_;
-};
-
 /// Anything else may be a part of the very model, such as its graph or its weights.
 void expect_replaceable(const fs::path& path) {
   std::error_code missing;
@@ -139,7 +59,10 @@ void expect_replaceable(const fs::path& path) {
 void write_archive(const fs::path& path, Packaging packaging, const std::vector<Entry>& entries) {
   if (packaging == Packaging::folder) {
     DraftFolder folder(path);
-    for (const Entry& entry : entries) folder.add(entry);
+    for (const Entry& entry : entries) {
+      File file = folder.add(entry.name);
+      for (const Member& part : entry.parts()) file.write(std::as_bytes(std::span(part.bytes)));
+    }
     return folder.commit();
   }
   expect_replaceable(path);
