@@ -46,7 +46,7 @@ bool serve(const Arguments& arguments) {
   }
 
   std::atomic<bool> is_loading = true;
-  const std::jthread listening([&] {
+  std::jthread listening([&] {
     service.run();
     if (!is_loading) return;
     // A download may take long, goes on where it stopped, and nobody is waiting for it.
@@ -61,7 +61,8 @@ bool serve(const Arguments& arguments) {
     service.stop();
     throw;
   }
-  return true;
+  listening.join();
+  return service.is_ready();
 }
 
 }  // namespace tamis::cli

@@ -4,11 +4,20 @@
 
 #include <cstddef>
 #include <memory>
+#include <stdexcept>
 #include <string>
 
 #include "base/buffer.h"
 
 namespace tamis {
+
+/// A fault after which no call on the device succeeds until the process is restarted. It is no
+/// `Error`, so that it reaches the top as it is.
+class DeviceLost : public std::runtime_error {
+ public:
+  explicit DeviceLost(const std::string& cause)
+      : std::runtime_error("the GPU has failed, and the process must be restarted: " + cause) {}
+};
 
 /// One session's work for a device. Kernels only add to it.
 class Queue {

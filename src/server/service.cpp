@@ -8,6 +8,7 @@
 #include "server/routes/documents.h"
 #include "server/routes/stream.h"
 #include "server/warm_up.h"
+#include "runtime/device.h"
 
 namespace tamis::server {
 namespace {
@@ -22,7 +23,7 @@ constexpr size_t small_body = 64 << 10;
 
 /// Only our own errors are sure not to quote a request.
 std::string describe_failure(const std::exception& error) {
-  if (dynamic_cast<const Error*>(&error) != nullptr) return error.what();
+  if (dynamic_cast<const Error*>(&error) != nullptr || dynamic_cast<const DeviceLost*>(&error) != nullptr) return error.what();
   return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory"
                                                                 : "an internal error";
 }
@@ -186,7 +187,7 @@ void Service::handle(Exchange& exchange) {
     } catch (const InputError& error) {
       response = HttpError(422, error.what()).response();
     } catch (const std::exception& error) {
-      record.failure = describe_failure(error);
+      note_failure(error, record);
       response =
           refusal({500, fmt::format("{} failed: {}", record.generates ? "generation" : "redaction",
                                     record.failure)});
@@ -249,7 +250,7 @@ Response Service::answer(Exchange& exchange, Record& record, std::optional<Queue
       .task = task,
       .client = client,
       .count_spans = count_spans,
-      .log_failure = [&](const std::exception& error) { record.failure = describe_failure(error); },
+      .log_failure = [&](const std::exception& error) { note_failure(error, record); },
       .may_hold =
           [&](int64_t bytes) { return bytes <= options_.largest_body && ticket->resize(bytes); },
   });
@@ -297,6 +298,14 @@ Task Service::task_for(size_t client, const CancelCheck& is_cancelled) {
           .rulebook = &*rulebook_,
           .key = key_ ? &*key_ : nullptr,
           .scan = {caches_.empty() ? nullptr : &caches_[client], is_cancelled}};
+}
+
+void Service::note_failure(const std::exception& error, Record& record) {
+  record.failure = describe_failure(error);
+  if (dynamic_cast<const DeviceLost*>(&error) == nullptr) return;
+  // Whoever supervises the service can only help by starting it again.
+  state_ = State::failed;
+  stop();
 }
 
 void Service::note(const Record& record) {

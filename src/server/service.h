@@ -26,7 +26,7 @@ class Service : private Handler {
   void load(DetectorOptions options, const Progress& progress = {});
   bool is_ready() const { return state_ == State::ready; }
 
-  /// Returns after `stop`, once all that was accepted is answered.
+  /// Returns after `stop` or the loss of the GPU, once all that was accepted is answered.
   void run();
   /// Safe in a signal handler.
   void stop() { listener_.stop(); }
@@ -57,6 +57,7 @@ class Service : private Handler {
   std::string accept(Exchange& exchange, Route::Access access,
                      std::optional<Queue::Ticket>& ticket);
   Task task_for(size_t client, const CancelCheck& is_cancelled);
+  void note_failure(const std::exception& error, Record& record);
   void note(const Record& record);
   std::string metrics_text();
 

@@ -66,6 +66,17 @@ def test_a_faulty_gpu_redacts_and_serves_nothing(tamis, start_server, redactor, 
     assert "the GPU disagrees with the CPU" in server.log[-1]
 
 
+def test_the_service_ends_when_its_gpu_is_lost(start_server, redactor, host_gpu, tmp_path):
+    loss = {"TAMIS_TEST_LOSS_FILE": str(tmp_path / "lost")}
+    server = start_server("--model", redactor, "--device", "cuda", env=host_gpu | loss)
+    assert server.post("/v1/detect", {"text": TEXTS[0]}).status == 200
+    (tmp_path / "lost").touch()
+    reply = server.post("/v1/anonymize", {"text": TEXTS[1]})
+    assert reply.status == 500
+    assert "must be restarted" in reply["error"]
+    assert server.process.wait(60) == 1
+
+
 @pytest.mark.parametrize("kind", ["checkpoint", "8 bits", "standard", "fused"])
 def test_a_language_model_writes_what_it_does_on_the_cpu(tamis, tmp_path, gpu, faulty_gpu, kind):
     model = write_checkpoint(tmp_path / "model")

@@ -4,6 +4,7 @@
 #include "backends/cuda/convolutions.h"
 #include "backends/cuda/launch.h"
 #include "backends/cuda/products.h"
+#include "runtime/device.h"
 
 namespace tamis::cuda {
 namespace {
@@ -126,12 +127,14 @@ class CudaDriver final : public gpu::Driver {
     const Turn turn(mutex_);
     try {
       start();
+      check(cudaStreamSynchronize(lane_.stream));
     } catch (...) {
-      // What did start may use memory that the caller is about to give up.
-      cudaStreamSynchronize(lane_.stream);
+      // What did start may use memory that the caller is about to give up. Only a fault that has
+      // spoilt the context is reported again.
+      const cudaError_t status = cudaStreamSynchronize(lane_.stream);
+      if (status != cudaSuccess) throw DeviceLost(cudaGetErrorString(status));
       throw;
     }
-    check(cudaStreamSynchronize(lane_.stream));
   }
 
   void issue_all(std::span<const Command> commands) {

@@ -5,6 +5,8 @@
 
 #include "backends/gpu/host/host_block.h"
 #include "base/arithmetic.h"
+#include "runtime/device.h"
+#include <filesystem>
 
 namespace tamis::test {
 namespace {
@@ -135,6 +137,7 @@ void HostDriver::set_access(int protection) const {
 }
 
 void HostDriver::perform_all(std::span<const gpu::Command> commands, int64_t& count) {
+  if (!options.loss_file.empty() && std::filesystem::exists(options.loss_file)) throw DeviceLost("a test asked for it");
   const std::lock_guard lock(mutex_);
   ++count;
   set_access(PROT_READ | PROT_WRITE);

@@ -17,6 +17,8 @@ class HostDriver final : public gpu::Driver {
     bool is_backwards = false;
     /// Products lose most of their terms.
     bool is_faulty = false;
+    /// Once this file exists, the GPU is lost.
+    std::string loss_file;
     bool cannot_capture = false;
     /// A replay runs only the first time.
     bool has_stale_replays = false;
