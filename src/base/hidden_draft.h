@@ -14,8 +14,11 @@ struct HiddenDraft {
   /// `create` makes the entry unless it exists, and returns a new descriptor of it, or else -1 with
   /// `errno` set. So does this, and the lock lasts until the caller closes that descriptor.
   /// `undo` is shown an abandoned draft before that is removed.
-  static HiddenDraft claim(const std::filesystem::path& folder, std::string_view target_name,
-                           FunctionRef<int(const char* path)> create, FunctionRef<void(const std::filesystem::path& draft)> undo = [](const std::filesystem::path&) {});
+  static HiddenDraft claim(
+      const std::filesystem::path& folder, std::string_view target_name,
+      FunctionRef<int(const char* path)> create,
+      FunctionRef<void(const std::filesystem::path& draft)> undo =
+          [](const std::filesystem::path&) {});
 
   std::filesystem::path path;
   int descriptor;

@@ -26,8 +26,10 @@ Json parse_json(std::string_view text) {
 
 int64_t whole_number(const Json& value, std::string_view key, int64_t least, int64_t most) {
   // The library compares what lies beyond i64 as if it were negative.
-  const bool is_whole = value.is_number_unsigned() ? value.get<int64_t>() >= 0 : value.is_number_integer();
-  require(is_whole && value >= least && value <= most, "'{}' must be a whole number from {} to {}", key, least, most);
+  const bool is_whole =
+      value.is_number_unsigned() ? value.get<int64_t>() >= 0 : value.is_number_integer();
+  require(is_whole && value >= least && value <= most, "'{}' must be a whole number from {} to {}",
+          key, least, most);
   return value;
 }
 

@@ -38,8 +38,7 @@ Tensor Tensor::uninitialized(ElementType type, Shape shape) {
   if (is_object(type)) require_memory(bytes);
   if (type == ElementType::string)
     return of_strings(std::move(shape), std::vector<std::string>(count));
-  if (is_container(type))
-    return of_objects(type, std::move(shape), std::vector<Parts>(count));
+  if (is_container(type)) return of_objects(type, std::move(shape), std::vector<Parts>(count));
   auto buffer = std::make_shared<Buffer>(bytes);
   const std::byte* data = buffer->data();
   return view(type, std::move(shape), data, std::move(buffer));

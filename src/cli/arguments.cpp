@@ -77,12 +77,12 @@ class Parser {
     add_command(Command::pull)
         .add_option("HUB_ID", arguments_.detector.model,
                     "OWNER/NAME[/FILE][@REVISION]; openai/privacy-filter by default");
-    add_choice_of(add_command(Command::kernels), "ACTION", arguments_.kernels_action,
-                  {"bench", "calibrate"},
-                  "bench times the kernels; calibrate fits their cost model to this CPU");
+    add_choice<KernelsAction>(
+        add_command(Command::kernels), "ACTION", arguments_.kernels_action, {"bench", "calibrate"},
+        "bench times the kernels; calibrate fits their cost model to this CPU");
     add_command(Command::list_ops);
-    add_choice_of(add_command(Command::completions), "SHELL", arguments_.shell,
-                  {shell_names.begin(), shell_names.end()}, "bash, zsh or fish")
+    add_choice<Shell>(add_command(Command::completions), "SHELL", arguments_.shell,
+                      {shell_names.begin(), shell_names.end()}, "bash, zsh or fish")
         ->required();
     app_.footer(overview);
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/command_table.h"
+#include "cli/completions.h"
 #include "privacy/detector.h"
 #include "privacy/evaluation/data_set.h"
 #include "privacy/evaluation/scoreboard.h"
@@ -47,6 +48,8 @@ struct GenerateArguments {
   bool prints_json = false;
 };
 
+enum class KernelsAction { bench, calibrate };
+
 struct Arguments {
   Command command;
   DetectorOptions detector;
@@ -70,8 +73,8 @@ struct Arguments {
   int json_indent = 2;
 
   /// Empty, `bench` or `calibrate`.
-  std::string kernels_action;
-  std::string shell;
+  std::optional<KernelsAction> kernels_action;
+  Shell shell = Shell::bash;
   EvalArguments eval;
   GenerateArguments generate;
   server::ServiceOptions service;

@@ -38,7 +38,8 @@ int run(int count, const char* const* arguments) {
       const std::optional<ModelArguments> parsed = parse_model_arguments(count, arguments);
       return !parsed || examine(*parsed) ? 0 : 1;
     }
-    // A core file would hold users' text. A limit on its size does not bind one that goes to a pipe.
+    // A core file would hold users' text. A limit on its size does not bind one that goes to a
+    // pipe.
     prctl(PR_SET_DUMPABLE, 0);
     const std::optional<Arguments> parsed = parse_arguments(count, arguments);
     return !parsed || dispatch(*parsed) ? 0 : 1;

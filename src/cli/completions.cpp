@@ -107,8 +107,8 @@ class Candidates {
 
 }  // namespace
 
-bool print_completion_script(std::string_view shell) {
-  fmt::print("{}", scripts[find_choice(shell, shell_names)]);
+bool print_completion_script(Shell shell) {
+  fmt::print("{}", scripts[static_cast<size_t>(shell)]);
   return true;
 }
 

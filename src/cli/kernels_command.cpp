@@ -67,9 +67,9 @@ void time_kernels(const kernels::Kernels& table) {
 
 bool examine_kernels(const Arguments& arguments) {
   const kernels::Kernels& chosen = kernels::best_kernels();
-  if (arguments.kernels_action.empty()) list_instruction_sets(chosen);
-  if (arguments.kernels_action == "calibrate") calibrate_kernels(chosen);
-  if (arguments.kernels_action == "bench") time_kernels(chosen);
+  if (!arguments.kernels_action) list_instruction_sets(chosen);
+  if (arguments.kernels_action == KernelsAction::calibrate) calibrate_kernels(chosen);
+  if (arguments.kernels_action == KernelsAction::bench) time_kernels(chosen);
   return true;
 }
 

@@ -12,12 +12,14 @@ namespace tamis::cli {
 
 using Words = std::vector<std::string>;
 
-/// An option that takes one of `names`, and sets `target` to the enumerator in that place.
+/// An option or an argument that takes one of `names`, and sets `target` to the enumerator in that
+/// place.
 template <typename Enumeration, typename Target = Enumeration>
 CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target,
                         const std::vector<std::string_view>& names, const std::string& help) {
   const auto set = [flag, &target, names](const std::string& name) {
-    target = static_cast<Enumeration>(choose(flag.substr(2), name, names));
+    target = static_cast<Enumeration>(
+        choose(CLI::detail::to_lower(flag.substr(flag.find_first_not_of('-'))), name, names));
   };
   return app.add_option_function<std::string>(flag, set, help)
       ->type_name(fmt::format("{}", fmt::join(names, "|")));
@@ -26,17 +28,6 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target,
 inline CLI::Option* add_list(CLI::App& app, const std::string& flag, Words& words,
                              const std::string& value, const std::string& help) {
   return app.add_option(flag, words, help)->type_name(value)->allow_extra_args(false);
-}
-
-/// The same, for an argument that is kept as its name.
-inline CLI::Option* add_choice_of(CLI::App& app, const std::string& argument, std::string& target,
-                                  const std::vector<std::string_view>& names,
-                                  const std::string& help) {
-  const auto set = [argument, &target, names](const std::string& name) {
-    target = names[choose(CLI::detail::to_lower(argument), name, names)];
-  };
-  return app.add_option_function<std::string>(argument, set, help)
-      ->type_name(fmt::format("{}", fmt::join(names, "|")));
 }
 
 /// Unlike the library's, it does not repeat the value, which may be a misplaced text.

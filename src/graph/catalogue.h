@@ -35,7 +35,8 @@ class Catalogue {
 
   static const Kinds& kinds();
 
-  /// If only some operators of the class describe an attribute, add one of those as a second sample.
+  /// If only some operators of the class describe an attribute, add one of those as a second
+  /// sample.
   template <typename Class>
   void add(const Class& sample) {
     kinds_[std::string(sample.name())].samples.emplace_back(

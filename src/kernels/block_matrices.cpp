@@ -113,19 +113,14 @@ std::optional<MatrixLayout> MatrixLayout::of_blocks(const Kernels& kernels, int6
 void MatrixLayout::pack_blocks(const MatrixSource& source, std::span<std::byte> packed) const {
   BlockColumnPacker packer(source, coding_, *blocks_, kernels_ == &blocks_->products[1], depth_,
                            panel_width_);
-  const Tensor biases = source.biases.converted(ElementType::f32);
   std::ranges::fill(packed, std::byte{0});
-  for (int64_t panel = 0; panel < panel_count(); ++panel) {
-    for (int64_t place = 0; place < panel_width_; ++place) {
-      const auto column = source_column(source, panel, place);
-      if (!column) continue;
-      std::byte* end = &packed[panel * panel_bytes()];
-      const float unit = packer.pack(*column, place, end);
-      auto* trailer = reinterpret_cast<float*>(end);
-      trailer[place] = unit;
-      trailer[panel_width_ + place] = biases.count() > 0 ? biases.values<float>()[*column] : 0;
-    }
-  }
+  for_each_column(source, [&](int64_t panel, int64_t place, int64_t column, float bias) {
+    std::byte* end = &packed[panel * panel_bytes()];
+    const float unit = packer.pack(column, place, end);
+    auto* trailer = reinterpret_cast<float*>(end);
+    trailer[place] = unit;
+    trailer[panel_width_ + place] = bias;
+  });
 }
 
 }  // namespace tamis::kernels

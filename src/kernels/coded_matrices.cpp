@@ -61,37 +61,39 @@ void MatrixLayout::pack(const MatrixSource& source, std::span<std::byte> packed)
   pack_floats(floats, packed);
 }
 
-std::optional<int64_t> MatrixLayout::source_column(const MatrixSource& source, int64_t panel,
-                                                   int64_t place) const {
-  const int64_t output = panel * panel_outputs() + place % panel_outputs();
-  const int64_t half = place / panel_outputs();
-  if (output >= outputs_) return std::nullopt;
-  return source.interleaved ? 2 * output + half : half * outputs_ + output;
+void MatrixLayout::for_each_column(
+    const MatrixSource& source,
+    FunctionRef<void(int64_t panel, int64_t place, int64_t column, float bias)> visit) const {
+  const Tensor biases = source.biases.converted(ElementType::f32);
+  for (int64_t panel = 0; panel < panel_count(); ++panel) {
+    for (int64_t place = 0; place < panel_width_; ++place) {
+      const int64_t output = panel * panel_outputs() + place % panel_outputs();
+      const int64_t half = place / panel_outputs();
+      if (output >= outputs_) continue;
+      const int64_t column = source.interleaved ? 2 * output + half : half * outputs_ + output;
+      visit(panel, place, column, biases.count() > 0 ? biases.values<float>()[column] : 0);
+    }
+  }
 }
 
 void MatrixLayout::pack_codes(const MatrixSource& source, std::span<std::byte> packed) const {
   const CodeReader reader(source, coding_);
   const CodedSections sections(panel_width_, depth_, coding_);
-  const Tensor biases = source.biases.converted(ElementType::f32);
   std::ranges::fill(packed, std::byte{0});
-  for (int64_t panel = 0; panel < panel_count(); ++panel) {
-    for (int64_t place = 0; place < panel_width_; ++place) {
-      const auto column = source_column(source, panel, place);
-      if (!column) continue;
-      std::byte* target = &packed[4 * (panel * sections.end + place)];
-      const auto append = [&](auto word) {
-        std::memcpy(target, &word, 4);
-        target += 4 * panel_width_;
-      };
-      append(biases.count() > 0 ? biases.values<float>()[*column] : 0.0F);
-      for (int64_t block = 0; block < reader.blocks(); ++block) {
-        append(reader.scale(*column, block));
-        append(reader.zero(*column, block));
-      }
-      const int64_t steps = (sections.end - sections.words) / panel_width_;
-      for (int64_t step = 0; step < steps; ++step) append(reader.word(*column, step));
+  for_each_column(source, [&](int64_t panel, int64_t place, int64_t column, float bias) {
+    std::byte* target = &packed[4 * (panel * sections.end + place)];
+    const auto append = [&](auto word) {
+      std::memcpy(target, &word, 4);
+      target += 4 * panel_width_;
+    };
+    append(bias);
+    for (int64_t block = 0; block < reader.blocks(); ++block) {
+      append(reader.scale(column, block));
+      append(reader.zero(column, block));
     }
-  }
+    const int64_t steps = (sections.end - sections.words) / panel_width_;
+    for (int64_t step = 0; step < steps; ++step) append(reader.word(column, step));
+  });
 }
 
 void MatrixLayout::multiply(const Product& product, std::byte* scratch) const {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "base/function_ref.h"
 #include "base/tensor.h"
 #include "kernels/cost_model.h"
 
@@ -89,9 +90,10 @@ class MatrixLayout {
  private:
   int64_t gain_bytes() const;
   bool keeps_codes() const { return coding_.bits > 0 && kernels_->quantize_row == nullptr; }
-  /// Which column of the source has that place in that panel, if any.
-  std::optional<int64_t> source_column(const MatrixSource& source, int64_t panel,
-                                       int64_t place) const;
+  /// Visits each place in a panel that a column of the source has, with that column's bias.
+  void for_each_column(
+      const MatrixSource& source,
+      FunctionRef<void(int64_t panel, int64_t place, int64_t column, float bias)> visit) const;
   void pack_floats(const MatrixSource& source, std::span<std::byte> packed) const;
   /// For plain f32 on both sides, which needs no more than copies.
   void copy_floats(const MatrixSource& source, std::span<std::byte> packed) const;

@@ -1,7 +1,7 @@
 #include "ops/elementwise.h"
 
-#include "ops/strides.h"
 #include "graph/catalogue.h"
+#include "ops/strides.h"
 
 namespace tamis::ops {
 

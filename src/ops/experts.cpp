@@ -105,8 +105,6 @@ Dimension Experts::cost(const Operands<Fact>& inputs, const Fact& output) const 
          quotient(inputs[up_biases].shape[1], 2);
 }
 
-const Catalogue::Entry experts_entry([](Catalogue& catalogue) {
-  catalogue.add(Experts({}));
-});
+const Catalogue::Entry experts_entry([](Catalogue& catalogue) { catalogue.add(Experts({})); });
 
 }  // namespace tamis::ops

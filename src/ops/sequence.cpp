@@ -47,7 +47,8 @@ void EditSequence::evaluate(const Inputs& inputs, const Outputs& outputs) const 
   const int64_t index =
       inputs.optional(position) != nullptr ? widened<int64_t>(inputs[position])[0] : end;
   const int64_t place = inserts && index == size ? size : place_on_axis(index, size);
-  outputs[0] = inserts ? inputs[sequence].with_part(place, inputs[part]) : inputs[sequence].without_part(place);
+  outputs[0] = inserts ? inputs[sequence].with_part(place, inputs[part])
+                       : inputs[sequence].without_part(place);
 }
 
 std::vector<Fact> CountParts::infer(const Facts& inputs) const {

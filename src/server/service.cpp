@@ -3,12 +3,12 @@
 #include <thread>
 
 #include "generate/locate.h"
+#include "runtime/device.h"
 #include "server/assets.h"
 #include "server/presidio/routes.h"
 #include "server/routes/documents.h"
 #include "server/routes/stream.h"
 #include "server/warm_up.h"
-#include "runtime/device.h"
 
 namespace tamis::server {
 namespace {
@@ -23,7 +23,9 @@ constexpr size_t small_body = 64 << 10;
 
 /// Only our own errors are sure not to quote a request.
 std::string describe_failure(const std::exception& error) {
-  if (dynamic_cast<const Error*>(&error) != nullptr || dynamic_cast<const DeviceLost*>(&error) != nullptr) return error.what();
+  if (dynamic_cast<const Error*>(&error) != nullptr ||
+      dynamic_cast<const DeviceLost*>(&error) != nullptr)
+    return error.what();
   return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory"
                                                                 : "an internal error";
 }

@@ -1,6 +1,7 @@
 #include "base/tensor.h"
 
 #include <cmath>
+#include <random>
 
 #include "support/errors.h"
 
@@ -68,6 +69,32 @@ TEST(Tensor, RefusesMisuse) {
   EXPECT_ERROR(tensor.rows(1, 2), "rows 1 to 3 lie outside [2, 3]");
   EXPECT_ERROR(Tensor::zeros(ElementType::f32, {-1}), "negative dimension");
   EXPECT_ERROR(Tensor::zeros(ElementType::f32, {INT64_MAX, 2}), "too large");
+}
+
+TEST(Tensor, EditsOfASequenceLeaveWhatTheyStartedFrom) {
+  const auto numbers_in = [](const Tensor& sequence) {
+    std::vector<int64_t> numbers;
+    for (const Tensor& part : sequence.parts()) numbers.push_back(part.values<int64_t>()[0]);
+    return numbers;
+  };
+  std::minstd_rand random(1);
+  std::vector<int64_t> expected;
+  Tensor sequence = Tensor::container(ElementType::sequence, {});
+  for (int64_t turn = 0; turn < 1200; ++turn) {
+    const int64_t size = std::ssize(expected);
+    const bool inserts = size == 0 || random() % 4 < (turn < 500 ? 3U : 1U);
+    const auto place = static_cast<int64_t>(random() % (inserts ? size + 1 : size));
+    const Tensor before = std::exchange(
+        sequence, inserts ? sequence.with_part(place, Tensor::view(ElementType::i64, {}, &turn))
+                          : sequence.without_part(place));
+    ASSERT_EQ(numbers_in(before), expected);
+    inserts ? expected.insert(expected.begin() + place, turn)
+            : expected.erase(expected.begin() + place);
+    ASSERT_EQ(sequence.part_count(), std::ssize(expected));
+    if (!inserts) continue;
+    ASSERT_EQ(sequence.part(place).values<int64_t>()[0], turn);
+  }
+  EXPECT_EQ(numbers_in(sequence), expected);
 }
 
 }  // namespace

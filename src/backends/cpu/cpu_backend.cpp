@@ -78,7 +78,7 @@ std::vector<std::unique_ptr<Kernel>> CpuBackend::lower(const Graph& graph) const
   const kernels::CostModel costs(table, options_.coefficients);
   std::vector<std::unique_ptr<Kernel>> lowered;
   for (const Node& node : graph.nodes()) {
-    lowered.push_back(lower_node({graph, node, table, precision, weights, costs, bf16}));
+    lowered.push_back(lower_node({{graph, node}, table, precision, weights, costs, bf16}));
   }
   if (options_.cache_directory) {
     const std::string kind =

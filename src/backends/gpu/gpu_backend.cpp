@@ -55,7 +55,7 @@ std::vector<std::unique_ptr<Kernel>> GpuBackend::lower(const Graph& graph) const
     if (const auto* transfer = node.as<Transfer>()) {
       kernel = std::make_unique<TransferKernel>(transfer->is_upload);
     } else if (kernel && !node.outputs.empty() && is_on_device[node.outputs[0]]) {
-      Lowering lowering({graph, node}, residence);
+      Lowering lowering({{graph, node}}, residence);
       kernel = with_context(node.to_string(), [&] {
         return std::make_unique<DeviceKernel>(*rule_for(lowering), lowering);
       });

@@ -81,7 +81,7 @@ class Regions {
       : leaders_(graph.value_count()), is_able_(leaders_.size()), has_work_(leaders_.size()) {
     std::iota(leaders_.begin(), leaders_.end(), 0);
     for (const Node& node : graph.nodes()) {
-      if (!node.operation->is_view() && rule_for({graph, node}) == nullptr) continue;
+      if (!node.operation->is_view() && rule_for({{graph, node}}) == nullptr) continue;
       const ValueId own = node.outputs[0];
       has_work_[own] =
           node.operation->cost(Operands<Fact>(graph.facts(node.inputs)), graph.fact(own)) != 0;

@@ -40,10 +40,9 @@ void read_end_ids_in_metadata(DecoderFacts& facts) {
 
 /// Of a checkpoint or a GGUF file that was saved as NNEF.
 void read_saved_facts(const fs::path& path, const Model& model, DecoderFacts& facts) {
-  facts.context_length =
-      read_json(model.properties.at(context_length_property), [](const Json& json) {
-        return whole_number(json, context_length_property, 0, INT32_MAX);
-      });
+  facts.context_length = read_json(
+      model.properties.at(context_length_property),
+      [](const Json& json) { return whole_number(json, context_length_property, 0, INT32_MAX); });
   facts.folder = companion_folder(path, model, default_cache_directory());
   if (!model.companions.contains(gguf_companion)) return;
   read_json_file(facts.folder / gguf_companion, [&](const Json& json) {

@@ -160,7 +160,8 @@ void read_gguf_part(const std::shared_ptr<const MappedFile>& file, Gguf& gguf) {
   while (entries.size() < tensor_count) entries.push_back(read_gguf_entry(cursor));
 
   constexpr const char* alignment = "general.alignment";
-  const int64_t start = round_up(cursor.offset(), whole_number(metadata.value(alignment, Json(32)), alignment, 1, 1 << 30));
+  const int64_t start = round_up(
+      cursor.offset(), whole_number(metadata.value(alignment, Json(32)), alignment, 1, 1 << 30));
   // Tensors that overlap would let a small file ask for any amount of packing.
   int64_t total = 0;
   for (const GgufEntry& entry : entries) {

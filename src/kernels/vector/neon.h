@@ -146,5 +146,5 @@ TAMIS_INLINE Floats dot_bf16(Ints row, Ints weights, Floats sum) {
 }  // namespace
 }  // namespace tamis::kernels
 
-#include "kernels/vector/neon_multipliers.h"
 #include "kernels/vector/lane_by_lane.h"
+#include "kernels/vector/neon_multipliers.h"

@@ -61,8 +61,7 @@ struct Append {
 };
 
 /// Those whose items all have one shape.
-std::vector<Append> appends_in(const BodyBuilder& body, const Turn& turn,
-                               const Wires& outputs) {
+std::vector<Append> appends_in(const BodyBuilder& body, const Turn& turn, const Wires& outputs) {
   std::vector<Append> appends;
   for (size_t place = 0; place < turn.carried.size(); ++place) {
     Builder& builder = turn.carried[place].builder();

@@ -243,8 +243,6 @@ CodedWeights CodedWeights::of_floats(const Tensor& weights, int bits) {
           middle_code(bits)};
 }
 
-const Catalogue::Entry blocks_entry([](Catalogue& catalogue) {
-  catalogue.add(DecodeBlocks({}));
-});
+const Catalogue::Entry blocks_entry([](Catalogue& catalogue) { catalogue.add(DecodeBlocks({})); });
 
 }  // namespace tamis::ops

@@ -21,8 +21,6 @@ void ChosenRows::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   }
 }
 
-const Catalogue::Entry chosen_rows_entry([](Catalogue& catalogue) {
-  catalogue.add(ChosenRows());
-});
+const Catalogue::Entry chosen_rows_entry([](Catalogue& catalogue) { catalogue.add(ChosenRows()); });
 
 }  // namespace tamis::ops

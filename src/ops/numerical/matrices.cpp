@@ -13,8 +13,9 @@ const Dimensions& square_shape(const Facts& inputs) {
   return shape;
 }
 
-/// Gauss-Jordan elimination with partial pivoting, in place. Returns the determinant.
-double invert(double* matrix, int64_t size) {
+/// Elimination with partial pivoting, in place, which returns the determinant. If it `inverts`, it
+/// is Gauss-Jordan's, and takes three times as long.
+double eliminate(double* matrix, int64_t size, bool inverts) {
   const auto at = [&](int64_t row, int64_t column) -> double& {
     return matrix[row * size + column];
   };
@@ -30,16 +31,18 @@ double invert(double* matrix, int64_t size) {
     // The column that becomes the identity's takes the inverse's instead.
     const double divisor = std::exchange(at(step, step), 1);
     // After a zero, the rest is no number.
-    determinant = determinant == 0 || divisor == 0 ? 0 : determinant * (pivot == step ? divisor : -divisor);
+    determinant =
+        determinant == 0 || divisor == 0 ? 0 : determinant * (pivot == step ? divisor : -divisor);
     for (int64_t column = 0; column < size; ++column) at(step, column) /= divisor;
-    for (int64_t row = 0; row < size; ++row) {
+    const int64_t first = inverts ? 0 : step;
+    for (int64_t row = first; row < size; ++row) {
       if (row == step) continue;
       const double factor = std::exchange(at(row, step), 0);
-      for (int64_t column = 0; column < size; ++column)
+      for (int64_t column = first; column < size; ++column)
         at(row, column) -= factor * at(step, column);
     }
   }
-  for (int64_t step = size - 1; step >= 0; --step) {
+  for (int64_t step = size - 1; inverts && step >= 0; --step) {
     for (int64_t row = 0; row < size; ++row) std::swap(at(row, step), at(row, pivots[step]));
   }
   return determinant;
@@ -57,12 +60,12 @@ void Determinant::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   std::vector<double> matrices = widened(inputs[0]);
   std::vector<double> determinants(outputs[0].count());
   for (int64_t index = 0; double& determinant : determinants)
-    determinant = invert(matrices.data() + index++ * size * size, size);
+    determinant = eliminate(matrices.data() + index++ * size * size, size, false);
   store(determinants, outputs[0]);
 }
 
 Dimension Determinant::cost(const Operands<Fact>& inputs, const Fact&) const {
-  return product_of(inputs[0].shape) * inputs[0].shape.back();
+  return quotient(product_of(inputs[0].shape) * inputs[0].shape.back(), 3);
 }
 
 std::vector<Fact> Inverse::infer(const Facts& inputs) const {
@@ -73,7 +76,7 @@ void Inverse::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   const int64_t size = inputs[0].dimension(-1);
   std::vector<double> matrices = widened(inputs[0]);
   for (int64_t start = 0; start < std::ssize(matrices); start += size * size)
-    invert(matrices.data() + start, size);
+    eliminate(matrices.data() + start, size, true);
   store(matrices, outputs[0]);
 }
 

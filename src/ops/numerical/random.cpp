@@ -72,7 +72,7 @@ void Random::evaluate(const Inputs&, const Outputs& outputs) const {
 
 const Catalogue::Entry random_entry([](Catalogue& catalogue) {
   catalogue.add(Random(Random::Distribution::uniform, ElementType::f32, {}, 0),
-                  [](const Random& filled, size_t) { return filled.restarted(); });
+                [](const Random& filled, size_t) { return filled.restarted(); });
 });
 
 }  // namespace tamis::ops

@@ -186,8 +186,6 @@ Dimension Recurrent::cost(const Operands<Fact>& inputs, const Fact&) const {
   return product_of(inputs[projected].shape) * inputs[weights].shape[1];
 }
 
-const Catalogue::Entry recurrent_entry([](Catalogue& catalogue) {
-  catalogue.add(Recurrent());
-});
+const Catalogue::Entry recurrent_entry([](Catalogue& catalogue) { catalogue.add(Recurrent()); });
 
 }  // namespace tamis::ops

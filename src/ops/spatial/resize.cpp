@@ -158,8 +158,6 @@ void ResizeTaps::for_each(int64_t place, FunctionRef<void(int64_t, double)> visi
   }
 }
 
-const Catalogue::Entry resize_entry([](Catalogue& catalogue) {
-  catalogue.add(Resize(0, 0, {}));
-});
+const Catalogue::Entry resize_entry([](Catalogue& catalogue) { catalogue.add(Resize(0, 0, {})); });
 
 }  // namespace tamis::ops

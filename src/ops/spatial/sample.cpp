@@ -94,8 +94,6 @@ void Sample::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   if (!copies) store(sums, outputs[0]);
 }
 
-const Catalogue::Entry sample_entry([](Catalogue& catalogue) {
-  catalogue.add(Sample({}, {}));
-});
+const Catalogue::Entry sample_entry([](Catalogue& catalogue) { catalogue.add(Sample({}, {})); });
 
 }  // namespace tamis::ops

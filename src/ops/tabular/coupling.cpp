@@ -65,8 +65,6 @@ void CouplePairs::evaluate(const Inputs& inputs, const Outputs& outputs) const {
   store(chances, outputs[0]);
 }
 
-const Catalogue::Entry coupling_entry([](Catalogue& catalogue) {
-  catalogue.add(CouplePairs(2));
-});
+const Catalogue::Entry coupling_entry([](Catalogue& catalogue) { catalogue.add(CouplePairs(2)); });
 
 }  // namespace tamis::ops

@@ -304,7 +304,7 @@ void Forest::predict(const Tensor& input, int64_t begin, int64_t end, Tensor& ou
 
 const Catalogue::Entry forest_entry([](Catalogue& catalogue) {
   catalogue.add(Forest({.leaf_starts = {0}}),
-                  [](const Forest& filled, size_t) { return Forest(filled.attributes()); });
+                [](const Forest& filled, size_t) { return Forest(filled.attributes()); });
 });
 
 }  // namespace tamis::ops

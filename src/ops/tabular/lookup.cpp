@@ -118,7 +118,7 @@ const Catalogue::Entry lookup_entry([](Catalogue& catalogue) {
     return Lookup(filled.keys(), filled.must_find());
   });
   catalogue.add(CountGrams({}),
-                  [](const CountGrams& filled, size_t) { return CountGrams(filled.attributes()); });
+                [](const CountGrams& filled, size_t) { return CountGrams(filled.attributes()); });
 });
 
 }  // namespace tamis::ops

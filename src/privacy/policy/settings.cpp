@@ -225,9 +225,11 @@ Policy read_policy(const std::filesystem::path& path) {
   return with_context(path.native(), [&] { return parse_policy(text); });
 }
 
-void apply_setting(Policy& policy, std::string_view key, std::string_view value, std::string_view spelling) {
+void apply_setting(Policy& policy, std::string_view key, std::string_view value,
+                   std::string_view spelling) {
   const auto setting = Setting(choose("key", key, keys));
-  with_context(spelling.empty() ? key : spelling, [&] { apply(policy, setting, flag_as_json(setting, value)); });
+  with_context(spelling.empty() ? key : spelling,
+               [&] { apply(policy, setting, flag_as_json(setting, value)); });
 }
 
 void apply_allow_file(Policy& policy, const std::filesystem::path& path) {

@@ -25,7 +25,8 @@ Policy read_policy(const std::filesystem::path& path);
 ///     deny, patterns          Bluebird    or  project=Bluebird
 ///     allow, allow_patterns   one entry
 /// An error names the key, or `spelling` if the user wrote that for it.
-void apply_setting(Policy& policy, std::string_view key, std::string_view value, std::string_view spelling = {});
+void apply_setting(Policy& policy, std::string_view key, std::string_view value,
+                   std::string_view spelling = {});
 
 /// The files hold one entry a line.
 void apply_allow_file(Policy& policy, const std::filesystem::path& path);

@@ -3,8 +3,8 @@
 #include "formats/nnef/invocation/custom.h"
 #include "formats/nnef/invocation/evaluator.h"
 #include "formats/nnef/invocation/writer.h"
-#include "ops/control_flow.h"
 #include "graph/catalogue.h"
+#include "ops/control_flow.h"
 
 namespace tamis::nnef {
 

@@ -17,9 +17,7 @@ TAMIS_INLINE Ints widened(const uint8_t* source, int64_t count) {
 }
 
 /// The instruction that converts would make 0 of NaN, and takes x86 seven of its own.
-inline Ints nearest(Floats values) {
-  return nearest_by_adding(values);
-}
+inline Ints nearest(Floats values) { return nearest_by_adding(values); }
 
 TAMIS_INLINE Codes narrowed(const Ints (&values)[4], Ints zeros) {
   const auto pair = [=](Ints left, Ints right) {
