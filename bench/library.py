@@ -1,7 +1,6 @@
 """Times what Python, Ray and Spark add to the engine's own time, and prints Markdown tables."""
 
 import argparse
-import ctypes
 import json
 import os
 import signal
@@ -22,33 +21,13 @@ import onnx
 import ray
 import tamis.ray
 import tamis.spark
-from common import ROOT, shuffled_sentences, table
+from c_api import call_of_c_api
+from common import shuffled_sentences, table
 from local_clusters import local_ray, local_spark
 
 
 def seconds(work: Callable[[], object]) -> float:
     return timeit.timeit(work, number=1)
-
-
-class Text(ctypes.Structure):
-    _fields_ = (("data", ctypes.c_char_p), ("size", ctypes.c_size_t))
-
-
-def call_of_c_api(texts: list[str]) -> Callable[[], None]:
-    """`tamis_redact` of the shared library, on arguments that are made beforehand."""
-    library = ctypes.CDLL(f"{ROOT}/build/release/lib/libtamis.so")
-    options, redactor, results = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
-    assert library.tamis_options_create(ctypes.byref(options)) == 0
-    assert library.tamis_options_add(options, b"cache_mb", b"0") == 0
-    assert library.tamis_redactor_create(options, ctypes.byref(redactor)) == 0
-    array = (Text * len(texts))(*(Text(text, len(text)) for text in map(str.encode, texts)))
-    count = ctypes.c_size_t(len(texts))
-
-    def call() -> None:
-        assert library.tamis_redact(redactor, array, count, None, None, ctypes.byref(results)) == 0
-        library.tamis_results_free(results)
-
-    return call
 
 
 def time_to_interrupt(redactor: tamis.Redactor, text: str, delay: float) -> float:

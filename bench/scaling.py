@@ -19,10 +19,17 @@ from common import PROGRAMS, table
 from odd.case import Case
 from odd.checkpoint import write_checkpoint
 from odd.graphs import GRAPHS
-from odd.texts import CALLS, DOCUMENTS, REQUESTS, TEXTS
+from odd.texts import C_CALLS, CALLS, DOCUMENTS, REQUESTS, TEXTS
 
 PROGRAM = str(PROGRAMS / "tamis")
-GROUPS = {"Texts": TEXTS, "Files": DOCUMENTS, "HTTP": REQUESTS, "Python": CALLS, "Graphs": GRAPHS}
+GROUPS = {
+    "Texts": TEXTS,
+    "Files": DOCUMENTS,
+    "HTTP": REQUESTS,
+    "Python": CALLS,
+    "C": C_CALLS,
+    "Graphs": GRAPHS,
+}
 
 
 class Cost(NamedTuple):
@@ -53,6 +60,7 @@ def measure(case: Case, size: int, folder: Path, limit: int) -> Cost | None:
     kind, _, rest = case.command.partition(" ")
     command = {
         "POST": [PROGRAM, "serve", "--bind=127.0.0.1:0"],
+        "C": [sys.executable, "-c", f"import c_api; c_api.call_of_c_api({rest})()"],
         "python": [sys.executable, "-c", f"import tamis; {rest}"],
     }.get(kind, [PROGRAM, *case.command.split()])
     with subprocess.Popen(
@@ -99,6 +107,7 @@ def main() -> None:
         folder = Path(temporary)
         write_checkpoint(folder / "model", real)
         os.environ.update(PF_MODEL_DIR=f"{folder}/model", TAMIS_CACHE_DIR=f"{folder}/cache")
+        os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parent)
         subprocess.check_output([PROGRAM, "redact", "Fills the cache"])
         for group, cases in GROUPS.items():
             if chosen := [c for c in cases if re.search(options.only, f"{group}: {c.name}")]:

@@ -9,6 +9,24 @@ import numpy as np
 WIDTH = 8
 
 
+def layer_shapes(width: int, experts: int) -> dict[str, list[int]]:
+    """Of a Privacy Filter with one layer and one head."""
+    layer = {
+        "input_layernorm.weight": [width],
+        **{f"self_attn.{part}_proj.weight": [width, width] for part in "qkvo"},
+        **{f"self_attn.{part}_proj.bias": [width] for part in "qkvo"},
+        "self_attn.sinks": [1],
+        "post_attention_layernorm.weight": [width],
+        "mlp.router.weight": [experts, width],
+        "mlp.router.bias": [experts],
+        "mlp.experts.gate_up_proj": [experts, width, 2 * width],
+        "mlp.experts.gate_up_proj_bias": [experts, 2 * width],
+        "mlp.experts.down_proj": [experts, width, width],
+        "mlp.experts.down_proj_bias": [experts, width],
+    }
+    return {f"model.layers.0.{name}": shape for name, shape in layer.items()}
+
+
 def write_checkpoint(folder: Path, real: Path) -> None:
     """With the real one's tokenizer and labels. Each run of capitalised words is a name."""
     config = json.loads((real / "config.json").read_text())
@@ -21,24 +39,11 @@ def write_checkpoint(folder: Path, real: Path) -> None:
     scores = np.zeros((len(config["id2label"]), WIDTH))
     for label, id in config["label2id"].items():
         scores[id, :2] = label == "O", label.endswith("person")
-    shapes = {
-        "input_layernorm.weight": [WIDTH],
-        "post_attention_layernorm.weight": [WIDTH],
-        "self_attn.sinks": [1],
-        **{f"self_attn.{part}_proj.weight": [WIDTH, WIDTH] for part in "qkvo"},
-        **{f"self_attn.{part}_proj.bias": [WIDTH] for part in "qkvo"},
-        "mlp.router.weight": [2, WIDTH],
-        "mlp.router.bias": [2],
-        "mlp.experts.gate_up_proj": [2, WIDTH, 2 * WIDTH],
-        "mlp.experts.gate_up_proj_bias": [2, 2 * WIDTH],
-        "mlp.experts.down_proj": [2, WIDTH, WIDTH],
-        "mlp.experts.down_proj_bias": [2, WIDTH],
-    }
     tensors = {
         "model.embed_tokens.weight": np.eye(WIDTH)[is_name],
         "model.norm.weight": np.ones(WIDTH),
         "score.weight": 10 * scores,
-        **{f"model.layers.0.{name}": np.zeros(shape) for name, shape in shapes.items()},
+        **{name: np.zeros(shape) for name, shape in layer_shapes(WIDTH, 2).items()},
     }
     header, data = {}, b""
     for name, values in tensors.items():

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
+import numpy as np
 import onnx.parser
 
 from odd.case import Case, Files
+from odd.protobuf import field, node, placeholder, shape_message
+from odd.tflite import TfliteFile
 
 NODES = 5000
 # An operator as ONNX names it, its result, and its operands. Those that no step makes are inputs,
@@ -83,41 +86,37 @@ def as_nnef(steps: Steps) -> Files:
     return {"m.nnef/graph.nnef": "\n".join([header, "{", *body, "}"])}
 
 
-def field(number: int, value: int | str | bytes) -> bytes:
-    """Of protobuf."""
-
-    def varint(value: int) -> bytes:
-        return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
-
-    if isinstance(value, int):
-        return varint(number << 3) + varint(value)
-    data = value.encode() if isinstance(value, str) else value
-    return varint(number << 3 | 2) + varint(len(data)) + data
-
-
 def as_tensorflow(steps: Steps) -> Files:
-    def node(name: str, kind: str, operands: Iterable[str] = (), **attributes: bytes) -> bytes:
-        entries = (field(5, field(1, key) + field(2, value)) for key, value in attributes.items())
-        wires = (field(3, operand) for operand in operands)
-        return field(1, b"".join([field(1, name), field(2, kind), *wires, *entries]))
-
-    def shape(*sizes: int) -> bytes:
-        return b"".join(field(2, field(1, size)) for size in sizes)
-
-    def constant(name: str, kind: int, sizes: bytes, *words: int) -> bytes:
+    def constant(name: str, kind: int, sizes: list[int], *words: int) -> bytes:
         data = b"".join(word.to_bytes(4, "little") for word in words)
-        return node(
-            name, "Const", value=field(8, field(1, kind) + field(2, sizes) + field(4, data))
-        )
+        tensor = field(1, kind) + field(2, shape_message(sizes)) + field(4, data)
+        return node(name, "Const", value=field(8, tensor))
 
     inputs, weights, _ = ends(steps)
-    nodes = [node(x, "Placeholder", dtype=field(6, 1), shape=field(7, shape(4, 4))) for x in inputs]
-    nodes += [constant(w, 1, shape(4, 4), (1 << 30) + i, *[0] * 15) for i, w in enumerate(weights)]
-    nodes += [constant("axis", 3, shape(), 0), constant("order", 3, shape(2), 1, 0)]
+    nodes = [placeholder(name, 4, 4) for name in inputs]
+    nodes += [constant(w, 1, [4, 4], (1 << 30) + i, *[0] * 15) for i, w in enumerate(weights)]
+    nodes += [constant("axis", 3, [], 0), constant("order", 3, [2], 1, 0)]
     names = {"Concat": "ConcatV2", "Sum": "AddN"}
     further = {"Concat": ["axis"], "Transpose": ["order"]}
-    nodes += [node(to, names.get(kind, kind), of + further.get(kind, [])) for kind, to, of in steps]
+    nodes += [
+        node(to, names.get(kind, kind), *of, *further.get(kind, [])) for kind, to, of in steps
+    ]
     return {"m.pb": b"".join(nodes)}
+
+
+def as_tflite(steps: Steps) -> Files:
+    inputs, weights, outputs = ends(steps)
+    file = TfliteFile()
+    values = {name: file.input([4, 4]) for name in inputs}
+    values |= {w: file.constant(np.full((4, 4), i, "f4")) for i, w in enumerate(weights)}
+    further = {"Transpose": [file.constant(np.array([1, 0], "i4"))]}
+    names = {"Concat": "CONCATENATION", "MatMul": "FULLY_CONNECTED", "Sum": "ADD_N"}
+    for kind, result, operands in steps:
+        values[result] = file.tensor([4 * len(operands) if kind == "Concat" else 4, 4])
+        given = [values[name] for name in operands] + further.get(kind, [])
+        file.add(names.get(kind, kind.upper()), given, [values[result]])
+    file.graph.outputs = [values[name] for name in outputs]
+    return {"m.tflite": bytes(file)}
 
 
 def each_shape(command: str, write: Callable[[Steps], Files]) -> list[Case]:
@@ -151,11 +150,19 @@ def parts(count: int) -> Files:
     return onnx_text([f"float[{count}] x"], (f"float y{i}" for i in range(count)), body, [lengths])
 
 
-def appended(count: int) -> Files:
-    turn = """g (int64 i, bool c, seq(float[4]) s) => (bool d, seq(float[4]) t)
-        {d = Identity(c) t = SequenceInsert(s, x)}"""
-    body = f'e = SequenceEmpty() l = Loop<body={turn}>(n, "", e) y = ConcatFromSequence<axis=0>(l)'
-    return onnx_text(["float[4] x"], ["float y"], [body], [f"int64 n = {{{count}}}"])
+def editing(name: str, edit: str) -> Case:
+    """A loop, each of whose turns makes the sequence `t` of `s`."""
+    turn = f"""g (int64 i, bool c, seq(float[?]) s) => (bool d, seq(float[?]) t)
+        {{d = Identity(c) {edit}}}"""
+    body = f"""e = SequenceConstruct(x) l = Loop<body={turn}>(n, "", e)
+        y = ConcatFromSequence<axis=0>(l)"""
+
+    def files(count: int) -> Files:
+        return onnx_text(
+            ["float[4] x"], ["float y"], [body], [f"int64 n = {{{count}}}, int64 zero = {{0}}"]
+        )
+
+    return Case(name, NODES, "m.onnx run", files)
 
 
 def script(name: str, statements: str, steps: Callable[[int], Steps]) -> Case:
@@ -172,6 +179,7 @@ GRAPHS = [
     *each_shape("m.onnx run", as_onnx),
     *each_shape("m.nnef run", as_nnef),
     *each_shape("m.pb run", as_tensorflow),
+    *each_shape("m.tflite run", as_tflite),
     *each_shape("m.onnx dump --cost --nnef-tar m.tar", as_onnx),
     repeating("Views", "v+ = Reshape(v#, s)", "int64[2] s = {-1, 4}"),
     repeating("Shapes read", "s# = Shape(v#) t# = Neg(v#) v+ = Reshape(t#, s#)"),
@@ -197,7 +205,8 @@ GRAPHS = [
     open_sizes("Symbols, summed", lambda n: [("Concat", "y", [f"x{i}" for i in range(n)])]),
     open_sizes("Symbols, summed in turn", lambda n: chain(n, "Concat", second="x{}")),
     Case("Parts of a split", NODES, "m.onnx run", parts),
-    Case("Turns that append", NODES, "m.onnx run", appended),
+    editing("Turns that append", "t = SequenceInsert(s, x)"),
+    editing("Turns that read and prepend", "a = SequenceAt(s, i) t = SequenceInsert(s, a, zero)"),
     script(
         "Inputs by name",
         f"m.run({{p.name: {ARRAY} for p in m.inputs}}, m.outputs[0].name)",

@@ -101,6 +101,20 @@ def prose(size: int) -> str:
     return repeated(SENTENCE, size)
 
 
+def c_call(name: str, size: int, texts: str, content: Callable[[int], str]) -> Case:
+    return Case(name, size, f"C {texts}", lambda size: {"in": content(size)})
+
+
+def labelled(count: int) -> Files:
+    record = {"text": SENTENCE, "spans": {"private_person: Alice": [[22, 27]]}}
+    return {"in.jsonl": lines(lambda _: json.dumps(record), count)}
+
+
+def labelled_at_length(count: int) -> Files:
+    spans = [[6 * index, 6 * index + 5] for index in range(count)]
+    return {"in.jsonl": json.dumps({"text": "Alice " * count, "spans": {"private_person": spans}})}
+
+
 JSON, CSV = "--input-format json", "--input-format csv"
 RUNS = ["a", " ", "\n", "7", "1 ", "-", "a.", "a@", "%41", "&amp;", "\\", "<A_", "\u0301", "😀"]
 RUNS += ["Alice ", "password=", "http://", "-----BEGIN PRIVATE KEY-----\n", "\x1b[0m"]
@@ -122,7 +136,9 @@ TEXTS = [
 ]
 
 DOCUMENTS = [
-    file("One-word records", ITEMS, lambda n: lines(lambda i: f'{{"a":"{word(i)}"}}', n), JSON),
+    file(
+        "One-word records", 10 * ITEMS, lambda n: lines(lambda i: f'{{"a":"{word(i)}"}}', n), JSON
+    ),
     file("Separate records", ITEMS, lambda n: lines(lambda i: f'{{"text":"{i}"}}', n), "--jsonl"),
     file("One JSON string", BYTES, lambda size: json.dumps([prose(size)]), JSON),
     file("One escaped JSON string", BYTES, lambda size: json.dumps([han(size // 2)]), JSON),
@@ -133,6 +149,8 @@ DOCUMENTS = [
     file("Rows", ITEMS, lambda n: "name,id\n" + lines(lambda i: f"Alice,{i}", n), CSV),
     file("One cell", BYTES, lambda size: 'a,b\n1,"' + repeated('Bob ""x"",\n', size) + '"', CSV),
     file("Turns of a chat", ITEMS // 4, lambda n: json.dumps(chat(n)), "--input-format chat"),
+    Case("Labelled records", ITEMS // 4, "eval in.jsonl", labelled),
+    Case("Labelled spans of one record", ITEMS, "eval in.jsonl", labelled_at_length),
     Case("Files", 500, "redact -f in -o out", lambda n: {f"in/{i}": SENTENCE for i in range(n)}),
 ]
 
@@ -164,4 +182,11 @@ CALLS = [
     call("One call a text", ITEMS // 10, "[*map(redactor.redact, text.split())]", addresses),
     call("Addresses followed, 200 a pause", ITEMS, FOLLOW, addresses),
     call("A stream of letters", BYTES // 10, "[*redactor.stream(iter(text))]", prose),
+]
+
+C_CALLS = [
+    c_call("One text", BYTES, "[open('in').read()]", prose),
+    c_call("Han without spaces", BYTES, "[open('in').read()]", han),
+    c_call("Addresses in one text", ITEMS, "[open('in').read()]", addresses),
+    c_call("An array of texts", ITEMS, "open('in').read().split()", addresses),
 ]

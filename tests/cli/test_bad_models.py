@@ -5,6 +5,7 @@ import random
 import numpy as np
 import onnx
 import pytest
+from odd.protobuf import field
 from onnx import TensorProto, helper
 
 
@@ -96,13 +97,6 @@ def test_absurd_sizes(error_of):
 def test_graphs_nested_without_end(error_of):
     graph = helper.make_graph([], "g", [], [onnx.ValueInfoProto(name="x")])
     content = graph.SerializeToString()
-
-    def field(number, payload):
-        size, length = len(payload), b""
-        while size > 127:
-            size, length = size >> 7, length + bytes([size & 127 | 128])
-        return bytes([number << 3 | 2]) + length + bytes([size]) + payload
-
     for _ in range(3000):
         content = field(1, field(4, b"If") + field(5, field(6, content)))
     assert "nested more than 32" in error_of(field(7, content))

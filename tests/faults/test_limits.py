@@ -16,6 +16,8 @@ import tarfile
 import numpy as np
 import onnx
 import pytest
+from odd.protobuf import field, node, placeholder
+from odd.tflite import TfliteFile
 from onnx import helper
 from tiny_language_models import write_checkpoint
 from tiny_redactor import write_redactor
@@ -151,19 +153,46 @@ def onnx_nesting(size):
     content = plain = inner.SerializeToString()
 
     # Python's protobuf nests less deeply.
-    def field(number, payload):
-        length = bytes([len(payload) & 127 | 128, len(payload) >> 7])
-        return bytes([number << 3 | 2]) + length + payload
-
     for level in range(size):
         branches = [(b"then_branch", content), (b"else_branch", plain)]
-        node = field(1, b"c") + field(2, name := b"y%d" % level) + field(4, b"If")
-        node += b"".join(field(5, field(1, key) + field(6, body)) for key, body in branches)
-        content = field(1, node) + field(12, field(1, name))
+        choice = field(1, b"c") + field(2, name := b"y%d" % level) + field(4, b"If")
+        choice += b"".join(field(5, field(1, key) + field(6, body)) for key, body in branches)
+        content = field(1, choice) + field(12, field(1, name))
     made = onnx_of("(float x, bool c) => () {}")
     inputs = made.graph.SerializeToString()
     made.ClearField("graph")
     return model("m.onnx", made.SerializeToString() + field(7, inputs + content))
+
+
+@limit(1_000_000, "more than 1000000 nodes", heavy=True)
+def tensorflow_nodes(size):
+    chain = (node(f"v{place}", "Identity", f"v{place - 1}") for place in range(1, size))
+    return model("m.pb", placeholder("v0", 1) + b"".join(chain))
+
+
+@limit(32, "32")
+def tensorflow_nesting(size):
+    def call(level, within):
+        function = field(10, field(1, f"f{level}"))
+        return node("y", "PartitionedCall", "x", within=within, f=function)
+
+    library = b""
+    for level in range(size):
+        signature = field(1, f"f{level}") + field(2, field(1, "x")) + field(3, field(1, "y"))
+        body = call(level + 1, 3) if level + 1 < size else node("y", "Neg", "x", within=3)
+        result = field(1, "y") + field(2, "y:output:0")
+        library += field(1, field(1, signature) + body + field(4, result))
+    return model("m.pb", placeholder("x", 1) + call(0, 1) + field(2, library))
+
+
+@limit(1_000_000, "more than 1000000 nodes", heavy=True)
+def tflite_nodes(size):
+    file = TfliteFile()
+    values = [file.input([1]), *(file.tensor([1]) for _ in range(size - 1))]
+    for source, target in itertools.pairwise(values):
+        file.add("SQUEEZE", [source], [target])
+    file.graph.outputs = values[-1:]
+    return model("m.tflite", bytes(file))
 
 
 @limit(64, "axes")

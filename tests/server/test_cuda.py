@@ -69,10 +69,9 @@ def test_a_faulty_gpu_redacts_and_serves_nothing(tamis, start_server, redactor, 
 def test_the_service_ends_when_its_gpu_is_lost(start_server, redactor, host_gpu, tmp_path):
     loss = {"TAMIS_TEST_LOSS_FILE": str(tmp_path / "lost")}
     server = start_server("--model", redactor, "--device", "cuda", env=host_gpu | loss)
-    assert server.post("/v1/detect", {"text": TEXTS[0]}).status == 200
+    server.post("/v1/detect", {"text": TEXTS[0]})
     (tmp_path / "lost").touch()
-    reply = server.post("/v1/anonymize", {"text": TEXTS[1]})
-    assert reply.status == 500
+    reply = server.post("/v1/anonymize", {"text": TEXTS[1]}, 500)
     assert "must be restarted" in reply["error"]
     assert server.process.wait(60) == 1
 

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+from odd.checkpoint import layer_shapes
 from tiny_language_models import VOCABULARY, safetensors_of, tokenizer_json
 
 
@@ -28,20 +29,7 @@ def redactor_files(width=16, experts=2, vocabulary=VOCABULARY, finds_at_random=F
         },
         "id2label": dict(enumerate(classes)),
     }
-    layer = {
-        "input_layernorm.weight": [width],
-        **{f"self_attn.{part}_proj.weight": [width, width] for part in "qkvo"},
-        **{f"self_attn.{part}_proj.bias": [width] for part in "qkvo"},
-        "self_attn.sinks": [1],
-        "post_attention_layernorm.weight": [width],
-        "mlp.router.weight": [experts, width],
-        "mlp.router.bias": [experts],
-        "mlp.experts.gate_up_proj": [experts, width, 2 * width],
-        "mlp.experts.gate_up_proj_bias": [experts, 2 * width],
-        "mlp.experts.down_proj": [experts, width, width],
-        "mlp.experts.down_proj_bias": [experts, width],
-    }
-    shapes = {f"model.layers.0.{name}": shape for name, shape in layer.items()} | {
+    shapes = layer_shapes(width, experts) | {
         "model.embed_tokens.weight": [vocabulary, width],
         "model.norm.weight": [width],
         "score.weight": [len(classes), width],

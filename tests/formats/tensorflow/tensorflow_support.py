@@ -1,12 +1,10 @@
-"""Fixtures, LiteRT as an oracle, and builders of files that no converter would write."""
+"""Fixtures, and LiteRT as an oracle."""
 
 import os
 from pathlib import Path
 
-import flatbuffers
 import numpy as np
 import tamis
-from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -91,87 +89,3 @@ def assert_as_litert(content, seeds=3, kernels="BUILTIN_REF", **limits):
     model, oracle = tamis.load(content), Oracle(content, kernels)
     for inputs in map(oracle.random_inputs, range(seeds)):
         assert_close(run(model, inputs), oracle.run(inputs), **limits)
-
-
-def made(kind, **fields):
-    table = getattr(schema, kind + "T")()
-    assert set(fields) <= set(vars(table))
-    vars(table).update(fields)
-    return table
-
-
-def packed(model):
-    builder = flatbuffers.Builder()
-    builder.Finish(model.Pack(builder), b"TFL3")
-    return bytes(builder.Output())
-
-
-class TfliteFile:
-    """One graph, in which tensors are numbers."""
-
-    def __init__(self):
-        self.graph = made("SubGraph", tensors=[], inputs=[], outputs=[], operators=[])
-        self.model = made(
-            "Model", version=3, operatorCodes=[], subgraphs=[self.graph], buffers=[made("Buffer")]
-        )
-
-    def tensor(self, shape, dtype="float32", scale=None, zero=0, **fields):
-        kind = getattr(schema.TensorType, np.dtype(dtype).name.upper())
-        codes = scale and made("QuantizationParameters", scale=[scale], zeroPoint=[zero])
-        number = len(self.graph.tensors)
-        fields = {"name": f"t{number}", "type": kind, "quantization": codes} | fields
-        self.graph.tensors.append(made("Tensor", shape=list(shape), **fields))
-        return number
-
-    def input(self, *arguments, **fields):
-        self.graph.inputs.append(self.tensor(*arguments, **fields))
-        return self.graph.inputs[-1]
-
-    def constant(self, values, *arguments):
-        self.model.buffers.append(made("Buffer", data=np.frombuffer(values.tobytes(), "u1")))
-        buffer = len(self.model.buffers) - 1
-        return self.tensor(values.shape, values.dtype, *arguments, buffer=buffer)
-
-    def add(self, kind, inputs, outputs, options=None, custom=None, **fields):
-        """Its outputs are among the graph's."""
-        number = getattr(schema.BuiltinOperator, kind, schema.BuiltinOperator.CUSTOM)
-        code = made("OperatorCode", builtinCode=number, deprecatedBuiltinCode=min(number, 127))
-        code.customCode = kind if number == schema.BuiltinOperator.CUSTOM else None
-        operator = made("Operator", inputs=inputs, outputs=outputs, customOptions=custom)
-        operator.opcodeIndex = len(self.model.operatorCodes)
-        if options:
-            operator.builtinOptionsType = getattr(schema.BuiltinOptions, options + "Options")
-            operator.builtinOptions = made(options + "Options", **fields)
-        self.model.operatorCodes.append(code)
-        self.graph.operators.append(operator)
-        self.graph.outputs += outputs
-
-    def __bytes__(self):
-        return packed(self.model)
-
-
-def field(number, value):
-    """Of protobuf."""
-
-    def varint(value):
-        value %= 1 << 64
-        return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
-
-    if isinstance(value, int):
-        return varint(number << 3) + varint(value)
-    value = value.encode() if isinstance(value, str) else value
-    return varint(number << 3 | 2) + varint(len(value)) + value
-
-
-def node(name, kind, *inputs, within=1, **attributes):
-    entries = (field(5, field(1, key) + field(2, value)) for key, value in attributes.items())
-    wires = (field(3, source) for source in inputs)
-    return field(within, b"".join([field(1, name), field(2, kind), *wires, *entries]))
-
-
-def shape_message(sizes):
-    return b"".join(field(2, field(1, size)) for size in sizes)
-
-
-def placeholder(name, *sizes):
-    return node(name, "Placeholder", dtype=field(6, 1), shape=field(7, shape_message(sizes)))

@@ -1,17 +1,14 @@
 import numpy as np
 import pytest
 import tamis
+from odd.protobuf import field, node, placeholder, shape_message
 from tensorflow_support import (
     CASES,
     FIXTURES,
     KERAS_MODELS,
     assert_close,
     cases_in,
-    field,
-    node,
-    placeholder,
     run,
-    shape_message,
     turns_of,
 )
 

@@ -2,15 +2,14 @@ import numpy as np
 import pytest
 import tamis
 from flatbuffers import flexbuffers
+from odd.tflite import TfliteFile, made
 from tensorflow_support import (
     CASES,
     KERAS_MODELS,
     Oracle,
-    TfliteFile,
     assert_as_litert,
     assert_close,
     cases_in,
-    made,
     run,
     turns_of,
 )

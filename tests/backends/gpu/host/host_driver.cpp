@@ -3,10 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include "backends/gpu/host/host_block.h"
 #include "base/arithmetic.h"
 #include "runtime/device.h"
-#include <filesystem>
 
 namespace tamis::test {
 namespace {
@@ -137,7 +137,8 @@ void HostDriver::set_access(int protection) const {
 }
 
 void HostDriver::perform_all(std::span<const gpu::Command> commands, int64_t& count) {
-  if (!options.loss_file.empty() && std::filesystem::exists(options.loss_file)) throw DeviceLost("a test asked for it");
+  if (!options.loss_file.empty() && std::filesystem::exists(options.loss_file))
+    throw DeviceLost("a test asked for it");
   const std::lock_guard lock(mutex_);
   ++count;
   set_access(PROT_READ | PROT_WRITE);

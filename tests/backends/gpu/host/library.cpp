@@ -5,5 +5,6 @@
 
 tamis::gpu::Driver* tamis_open_driver() {
   return new tamis::test::HostDriver(
-      {.is_faulty = tamis::environment_variable("TAMIS_TEST_FAULTY_GPU").has_value(), .loss_file = tamis::environment_variable("TAMIS_TEST_LOSS_FILE").value_or("")});
+      {.is_faulty = tamis::environment_variable("TAMIS_TEST_FAULTY_GPU").has_value(),
+       .loss_file = tamis::environment_variable("TAMIS_TEST_LOSS_FILE").value_or("")});
 }
