@@ -11,7 +11,7 @@ if(SKBUILD)
                  "Elsewhere, install the equivalents of those packages.")
 endif()
 
-project(tamis VERSION 0.0.1 LANGUAGES CXX)
+project(tamis VERSION 0.1.0 LANGUAGES CXX)
 
 if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12) OR
    (CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16))
