@@ -1,5 +1,7 @@
 // What the fuzzer has found, with the answer that each input should get.
 
+#include <protozero/pbf_writer.hpp>
+
 #include "fuzz/targets/inputs.h"
 #include "fuzz/targets/targets.h"
 #include "support/errors.h"
@@ -7,6 +9,12 @@
 
 namespace tamis::fuzz {
 namespace {
+
+std::string field(int number, const std::string& content) {
+  std::string message;
+  protozero::pbf_writer(message).add_bytes(number, content);
+  return message;
+}
 
 TEST(Targets, EachTakesOrRefusesWhatIsNotItsFormat) {
   for (const auto& [name, target] : targets()) {
@@ -25,6 +33,16 @@ TEST(Findings, SizesAtTheEndsOfTheIntegers) {
 TEST(Findings, AFloatForAWholeNumber) {
   EXPECT_ERROR(try_nnef("version 1.0;\n=== tamis.json\n{\"format_version\": 1e24}"),
                "'format_version' must be a whole number");
+}
+
+TEST(Findings, TheLargestCountOfScannedInputs) {
+  std::string attribute;
+  protozero::pbf_writer(attribute).add_int64(3, INT64_MAX);
+  const std::string scan = field(1, "") + field(2, "y") + field(4, "Scan") +
+                           field(5, field(1, "num_scan_inputs") + attribute + "\xA0\x01\x02");
+  EXPECT_ERROR(try_onnx("\x08\x03" + field(7, field(1, scan) + field(12, field(1, "y"))) +
+                        field(8, "\x10\x08")),
+               "inputs to scan");
 }
 
 }  // namespace

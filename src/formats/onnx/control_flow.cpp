@@ -100,7 +100,7 @@ Wires translate_scan(const ControlNode& node) {
   const bool has_batch = node.view.opset() < 9;  // In front of every input and output.
   require(!has_batch || !node.view.optional(0), "sequence_lens is not supported");
   const int64_t scanned = node.view.integer("num_scan_inputs");
-  require(scanned >= 1 && scanned + (has_batch ? 1 : 0) <= std::ssize(node.view.inputs()),
+  require(scanned >= 1 && scanned <= std::ssize(node.view.inputs()) - (has_batch ? 1 : 0),
           "it has no {} inputs to scan", scanned);
   const Wires inputs(node.view.inputs().begin() + (has_batch ? 1 : 0), node.view.inputs().end());
   const auto scan = [&](const Wires& given) {
