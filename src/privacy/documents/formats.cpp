@@ -1,7 +1,5 @@
 #include "privacy/documents/formats.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
@@ -17,13 +15,6 @@ std::span<const std::string_view> format_names() {
   static constexpr std::array<std::string_view, 6> names{"text", "json", "jsonl",
                                                          "csv",  "tsv",  "chat"};
   return names;
-}
-
-FormatKind format_named(std::string_view name) {
-  const auto names = format_names();
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) fail("no format is called '{}'; use {}", name, fmt::join(names, ", "));
-  return static_cast<FormatKind>(found - names.begin());
 }
 
 FormatKind format_of_path(const std::filesystem::path& path) {

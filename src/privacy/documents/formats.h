@@ -16,7 +16,6 @@ enum class FormatKind { text, json, jsonl, csv, tsv, chat };
 
 /// In the order of `FormatKind`.
 std::span<const std::string_view> format_names();
-FormatKind format_named(std::string_view name);
 /// By the extension, in any case and through `.gz`. Anything unknown is text.
 FormatKind format_of_path(const std::filesystem::path& path);
 

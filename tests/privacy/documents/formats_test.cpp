@@ -17,12 +17,6 @@ TEST(FormatsTest, TellsTheFormatFromTheExtension) {
   }
 }
 
-TEST(FormatsTest, KnowsFormatsByName) {
-  EXPECT_EQ(format_named("chat"), FormatKind::chat);
-  EXPECT_EQ(format_named("tsv"), FormatKind::tsv);
-  EXPECT_ERROR(format_named("xml"), "no format is called 'xml'; use text, json, jsonl");
-}
-
 TEST(FormatsTest, ChecksChosenNamesAcrossDocumentsIfAsked) {
   std::set<std::string> seen;
   FormatOptions options{FormatKind::json, {"a", "b", "c"}, {}, &seen};
