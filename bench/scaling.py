@@ -98,7 +98,7 @@ def row(case: Case, folder: Path, limit: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a pattern for `GROUP: NAME`")
-    parser.add_argument("--limit", type=int, default=20, help="seconds of CPU for one run")
+    parser.add_argument("--limit", type=int, default=60, help="seconds of CPU for one run")
     options = parser.parse_args()
     # One thread, so that no worker's spinning is counted.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -54,4 +55,4 @@ def write_checkpoint(folder: Path, real: Path) -> None:
     folder.mkdir()
     (folder / "model.safetensors").write_bytes(len(text).to_bytes(8, "little") + text + data)
     (folder / "config.json").write_text(json.dumps(config))
-    (folder / "tokenizer.json").symlink_to(real / "tokenizer.json")
+    shutil.copy(real / "tokenizer.json", folder)
