@@ -30,11 +30,16 @@ def write_quantized(
     per_channel: bool = True,
     signed_activations: bool = False,
     signed_weights: bool = True,
+    seven_bit_weights: bool = False,
 ) -> None:
     """The defaults are those at which ONNX Runtime is fastest on x86, but for `ConvInteger`."""
     tools = import_module("onnxruntime.quantization")
     codes = {False: tools.QuantType.QUInt8, True: tools.QuantType.QInt8}
-    options = {"per_channel": per_channel, "weight_type": codes[signed_weights]}
+    options = {
+        "per_channel": per_channel,
+        "weight_type": codes[signed_weights],
+        "reduce_range": seven_bit_weights,
+    }
     # Scales for each channel came with opset 13.
     if any(entry.domain == "" and entry.version < 13 for entry in model.opset_import):
         model = onnx.version_converter.convert_version(model, 13)

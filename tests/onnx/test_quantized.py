@@ -43,11 +43,13 @@ WEIGHTS = {
     "last": (24, 70),
     "bias": (24,),
 }
-# Without VNNI, ONNX Runtime's products of u8 and i8 saturate. Unoptimised, its QDQ runs in floats.
+# Without VNNI, ONNX Runtime's products of u8 and i8 saturate, unless the weights have seven bits.
+# Its quantiser signs all weights that have a scale for each channel. Unoptimised, QDQ is in floats.
 FORMS = [
     ("qdq", {}),
     ("qdq", {"signed_activations": True, "per_channel": False}),
-    ("qlinear", {"signed_weights": False}),
+    ("qlinear", {"seven_bit_weights": True}),
+    ("qlinear", {"signed_weights": False, "per_channel": False}),
     ("dynamic", {"signed_weights": False, "per_channel": False}),
 ]
 
