@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <functional>
 #include <ranges>
 
 #include "base/error.h"
@@ -58,7 +59,7 @@ DraftFolder::DraftFolder(const fs::path& path)
   expect_room(is_new_ || fs::is_directory(target_));
   const HiddenDraft draft =
       HiddenDraft::claim(is_new_ ? target_.parent_path() : target_, target_.filename().native(),
-                         &create_folder, &take_back_moves);
+                         std::cref(create_folder), std::cref(take_back_moves));
   if (draft.descriptor < 0) throw SystemError("cannot write " + name_);
   draft_ = draft.path;
   lock_ = draft.descriptor;
