@@ -130,9 +130,10 @@ std::unique_ptr<Kernel> lower_projections(const Lowering& lowering) {
       projections.decomposition(tamis::Operands<Fact>(lowering.graph.facts(lowering.node.inputs)));
   std::vector<DenseWeights> matrices;
   while (matrices.size() < projections.bits.size()) {
-    const auto matrix = dense_weights({parts, parts.nodes()[1 + matrices.size()], lowering.kernels,
-                                       lowering.precision, lowering.weights, lowering.costs},
-                                      projections.gated);
+    const NodeSite site = {parts, parts.nodes()[1 + matrices.size()]};
+    const auto matrix = dense_weights(
+        {site, lowering.kernels, lowering.precision, lowering.weights, lowering.costs},
+        projections.gated);
     if (!matrix) return nullptr;
     matrices.push_back(*matrix);
   }

@@ -33,7 +33,7 @@ class HostDriver final : public gpu::Driver {
     size_t bytes_downloaded = 0;
   };
 
-  explicit HostDriver(Options chosen) : options(chosen) {}
+  explicit HostDriver(Options chosen) : options(std::move(chosen)) {}
 
   std::string name() const override { return "a GPU in host memory"; }
   std::byte* allocate(Place place, size_t bytes) override;
