@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/arithmetic.h"
@@ -21,11 +22,17 @@ Tensor of_objects(ElementType type, Shape shape, std::vector<Object> objects) {
 
 int64_t element_count(std::span<const int64_t> shape) {
   int64_t count = 1;
+  bool is_empty = false;
   for (const int64_t dimension : shape) {
     if (dimension < 0) fail("the shape {} has a negative dimension", to_string(shape));
-    count = checked_multiply(count, dimension);
+    is_empty = is_empty || dimension == 0;
+    count = checked_multiply(count, std::max<int64_t>(dimension, 1));
   }
-  return count;
+  if (!is_empty) return count;
+  // An empty tensor takes no memory, so only this keeps its strides in range, even as bytes.
+  if (count > INT64_MAX / int64_t{sizeof(std::string)})
+    fail("the shape {} is too large", to_string(shape));
+  return 0;
 }
 
 std::string to_string(std::span<const int64_t> shape) {

@@ -14,7 +14,7 @@ namespace tamis {
 
 using Shape = std::vector<int64_t>;
 
-/// Fails on a negative dimension, or if the product overflows.
+/// Fails on a negative dimension, or if the product of those that are not 0 overflows.
 int64_t element_count(std::span<const int64_t> shape);
 std::string to_string(std::span<const int64_t> shape);
 

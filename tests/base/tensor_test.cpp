@@ -71,6 +71,15 @@ TEST(Tensor, RefusesMisuse) {
   EXPECT_ERROR(Tensor::zeros(ElementType::f32, {INT64_MAX, 2}), "too large");
 }
 
+TEST(Tensor, AZeroDoesNotExcuseTheOtherDimensions) {
+  constexpr int64_t large = int64_t{1} << 40;
+  EXPECT_EQ(Tensor::zeros(ElementType::f64, {0, large, 1000}).count(), 0);
+  for (const Shape& shape :
+       {Shape{0, large, large}, {large, 0, large}, {large, large, 0}, {0, INT64_MAX / 4}}) {
+    EXPECT_ERROR(Tensor::zeros(ElementType::f64, shape), "too large");
+  }
+}
+
 TEST(Tensor, EditsOfASequenceLeaveWhatTheyStartedFrom) {
   const auto numbers_in = [](const Tensor& sequence) {
     std::vector<int64_t> numbers;

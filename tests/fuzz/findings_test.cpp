@@ -30,6 +30,14 @@ TEST(Findings, SizesAtTheEndsOfTheIntegers) {
   EXPECT_ERROR(try_facts("S\nS-9223372036854775807-1>=0"), "cannot hold");
 }
 
+TEST(Findings, AnEmptyArrayOfHugeRows) {
+  const std::string header =
+      "{'descr': '<f4', 'fortran_order': True, 'shape': (0, 4294967296, 4294967296)}";
+  EXPECT_ERROR(
+      try_npz(std::string("\x93NUMPY\1") + '\0' + static_cast<char>(header.size()) + '\0' + header),
+      "too large");
+}
+
 TEST(Findings, AFloatForAWholeNumber) {
   EXPECT_ERROR(try_nnef("version 1.0;\n=== tamis.json\n{\"format_version\": 1e24}"),
                "'format_version' must be a whole number");
