@@ -43,6 +43,10 @@ TEST(Findings, AFloatForAWholeNumber) {
                "'format_version' must be a whole number");
 }
 
+TEST(Findings, AMisquotedTableAfterAByteOrderMark) {
+  EXPECT_EQ(refusal_of(try_csv, "\xEF\xBB\xBF\"name\";\"a,b,c;\"3,4294967296,3\"\n"), "");
+}
+
 TEST(Findings, TheLargestCountOfScannedInputs) {
   std::string attribute;
   protozero::pbf_writer(attribute).add_int64(3, INT64_MAX);
