@@ -47,6 +47,10 @@ TEST(Findings, AMisquotedTableAfterAByteOrderMark) {
   EXPECT_EQ(refusal_of(try_csv, "\xEF\xBB\xBF\"name\";\"a,b,c;\"3,4294967296,3\"\n"), "");
 }
 
+TEST(Findings, ASeparatorThatPlaceholdersHold) {
+  EXPECT_EQ(refusal_of(try_csv, "sep=2\r\nname:a,b\r\nZanzibar:4294967296,2\r\n"), "");
+}
+
 TEST(Findings, TheLargestCountOfScannedInputs) {
   std::string attribute;
   protozero::pbf_writer(attribute).add_int64(3, INT64_MAX);

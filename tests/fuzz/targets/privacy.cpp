@@ -58,8 +58,12 @@ void try_rewriting(FormatKind kind, std::string_view input) {
     if (table.starts_with(byte_order_mark)) table.remove_prefix(byte_order_mark.size());
     return CsvSniffer().sniff(table, true, kind == FormatKind::tsv, {})->separator;
   };
-  const bool is_table = kind == FormatKind::csv || kind == FormatKind::tsv;
-  if (is_table && separator_of(*redacted) != separator_of(input)) return;
+  if (kind == FormatKind::csv || kind == FormatKind::tsv) {
+    const char separator = separator_of(input);
+    if (separator_of(*redacted) != separator) return;
+    // A placeholder that holds the separator needs quotes, and those stay.
+    if (std::string_view("<P0123456789>").find(separator) != std::string_view::npos) return;
+  }
   check_property(outcome_of([&] { return restore(kind, *redacted, map, seed); }) == input,
                  "restoring gives back every byte");
 }

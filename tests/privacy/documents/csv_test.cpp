@@ -66,6 +66,13 @@ TEST(CsvTest, RestoresAFormulaOnlyIfItWasOne) {
   EXPECT_EQ(restore(FormatKind::csv, "<P1>,<P2>", map), "'=1,+15550100");
 }
 
+TEST(CsvTest, QuotesAPlaceholderThatHoldsTheSeparator) {
+  ToyMap map;
+  const std::string redacted = rewrite(csv, "sep=1\nname1sum\nAl12\n", find_words({"Al"}), map);
+  EXPECT_EQ(redacted, "sep=1\nname1sum\n\"<P1>\"12\n");
+  EXPECT_EQ(restore(FormatKind::csv, redacted, map), "sep=1\nname1sum\n\"Al\"12\n");
+}
+
 TEST(CsvTest, ScansBrokenQuotingOrNamesItsLine) {
   const std::string misquoted = "a,b\n\"Bo\" said \"Al\",Al\n";
   EXPECT_EQ(redact(csv, misquoted, {"Al", "Bo"}), "a,b\n\"<P1>\" said \"<P2>\",<P2>\n");
