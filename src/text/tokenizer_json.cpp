@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/byte_order_mark.h"
 #include "base/error.h"
 #include "base/mapped_file.h"
 
@@ -218,8 +219,7 @@ TokenizerFile read_root(element root) {
 TokenizerFile read_tokenizer_json(const std::filesystem::path& path) {
   const MappedFile file(path);
   return with_context(path.native(), [&] {
-    std::string_view text = file.text();
-    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    const std::string_view text = without_byte_order_mark(file.text());
     require(!text.empty(), "the file is empty");
     try {
       simdjson::dom::parser parser;

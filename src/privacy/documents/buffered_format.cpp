@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/byte_order_mark.h"
+
 namespace tamis {
 
 void BufferedFormat::read(std::string_view bytes, FieldSink& fields) {

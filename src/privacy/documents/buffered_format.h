@@ -7,8 +7,6 @@
 
 namespace tamis {
 
-inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
 /// What all formats share: the source waits here from being read until its fields come back.
 class BufferedFormat : public Format {
  public:

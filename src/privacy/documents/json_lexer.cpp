@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "privacy/documents/buffered_format.h"
+#include "base/byte_order_mark.h"
 
 namespace tamis {
 namespace {

@@ -2,16 +2,12 @@
 
 #include <array>
 
+#include "base/byte_order_mark.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "text/utf8.h"
 
 namespace tamis {
-namespace {
-
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-}  // namespace
 
 std::string read_text_file(const std::filesystem::path& path) {
   return read_text(File::open_to_read(path));

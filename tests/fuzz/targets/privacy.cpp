@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/byte_order_mark.h"
 #include "base/error.h"
 #include "fuzz/targets/inputs.h"
 #include "fuzz/targets/targets.h"
-#include "privacy/documents/buffered_format.h"
 #include "privacy/documents/csv_layout.h"
 #include "privacy/documents/storage.h"
 #include "privacy/documents/toy_redactor.h"
@@ -55,7 +55,7 @@ void try_rewriting(FormatKind kind, std::string_view input) {
   if (std::ranges::any_of(texts, [](auto& text) { return text.find('<') != text.npos; })) return;
   // Findings may take away what a table's separator was guessed from.
   const auto separator_of = [&](std::string_view table) {
-    if (table.starts_with(byte_order_mark)) table.remove_prefix(byte_order_mark.size());
+    table = without_byte_order_mark(table);
     return CsvSniffer().sniff(table, true, kind == FormatKind::tsv, {})->separator;
   };
   if (kind == FormatKind::csv || kind == FormatKind::tsv) {

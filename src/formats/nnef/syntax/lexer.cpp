@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/byte_order_mark.h"
+
 namespace tamis::nnef {
 namespace {
 
@@ -14,11 +16,7 @@ bool is_in_word(char byte) {
 
 }  // namespace
 
-Lexer::Lexer(std::string_view text) : rest_(text) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
-  advance();
-}
+Lexer::Lexer(std::string_view text) : rest_(without_byte_order_mark(text)) { advance(); }
 
 void Lexer::skip(size_t count) {
   for (const char byte : rest_.substr(0, count)) {
